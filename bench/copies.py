@@ -3,96 +3,146 @@
 import functools
 import os
 import shutil
-import sqlite3
 import subprocess
 import sys
 from pathlib import Path
 
-from harness import Bench, compare, peer
+from harness import PLAIN, REPEATS, Bench, Work, compare, expect, peer
 
 COLUMNS = [f"c{number}" for number in range(7)]
-
-
-def sql_to_parquet(bench: Bench, rows: int) -> None:
-    numbers = f"SELECT 1 AS n UNION ALL SELECT n + 1 FROM numbers WHERE n < {rows}"
-    ours = ", ".join(f"CONCAT('{name}-', n) AS {name}" for name in COLUMNS)
-    fill = f"WITH numbers AS ({numbers}) SELECT {ours} INTO t FROM numbers OPTION (MAXRECURSION 0)"
-    bench.run("sql", "db", "-c", fill)
-    plain = sqlite3.connect(bench.root / "plain.db")
-    theirs = ", ".join(f"'{name}-' || n AS {name}" for name in COLUMNS)
-    plain.execute(f"CREATE TABLE t AS WITH numbers AS ({numbers}) SELECT {theirs} FROM numbers")
-    bench.dataset("table", "AzureSqlTable", "db", {"table": "t"})
-    bench.copy("FromSql", "table", "parquet")
-    compare(
-        f"Embedded SQL to Parquet, {rows:,} rows",
-        lambda: bench.run("run", "FromSql"),
-        "reading the same rows with Python's sqlite3",
-        lambda: sum(1 for _ in plain.execute("SELECT * FROM t")),
-    )
-
+CSV, OURS, THEIRS = "lake/in.csv", "lake/out.parquet", "theirs.parquet"
+QUERY = "SELECT * FROM t"
 
 # Each runs in a process of its own: a child's peak memory starts at its parent's.
-CSV_PEERS = {
-    "Polars": """
+WRITE_CSV = """
+import sys, duckdb
+duckdb.sql(f'''
+    SELECT n AS c0, 'customer-' || n * 7919 % 1000003 AS c1, 'Street ' || n % 977 || ', Town' AS c2,
+        printf('%d.%02d', n % 9973, n % 100) AS c3,
+        make_date(2024, n % 12 + 1, n % 28 + 1) AS c4, n % 2 AS c5,
+        printf('%016x', n * 2654435761) AS c6
+    FROM range({sys.argv[2]}) numbers(n)
+''').write_csv(sys.argv[1], header=True)
+"""
+POLARS = """
 import sys, polars
 polars.scan_csv(sys.argv[1], infer_schema=False).sink_parquet(sys.argv[2], compression="snappy")
-""",
-    "DuckDB": """
+"""
+DUCKDB = """
 import sys, duckdb
 duckdb.read_csv(sys.argv[1], all_varchar=True).write_parquet(sys.argv[2], compression="snappy")
-""",
-}
-DIGEST = """
+"""
+PANDAS_CSV = """
+import sys, pandas
+pandas.read_csv(sys.argv[1], dtype=str).to_parquet(sys.argv[2], compression="snappy")
+"""
+PANDAS_SQL = f"""
+import sys, pandas, sqlite3
+rows = pandas.read_sql_query({QUERY!r}, sqlite3.connect(sys.argv[1]))
+rows.to_parquet(sys.argv[2], compression="snappy")
+"""
+AGGREGATE = """
 import sys, duckdb
 duckdb.execute("SET enable_progress_bar = false")
-digest = "SELECT count(*), sum(hash(c0, c1, c2, c3, c4, c5, c6)) FROM read_parquet(?)"
-print(*duckdb.execute(digest, [sys.argv[1]]).fetchall()[0])
+print(*duckdb.read_parquet(sys.argv[1]).aggregate(sys.argv[2]).fetchall()[0])
 """
-PYARROW_COUNT = "import sys, pyarrow.parquet as p; print(p.read_metadata(sys.argv[1]).num_rows)"
 
 
-def python(program: str, *arguments: Path) -> str:
+def python(program: str, *arguments: str | Path) -> str:
     return subprocess.check_output([sys.executable, "-c", program, *arguments], text=True)
 
 
-def write_csv(file: Path, rows: int) -> None:
-    with file.open("w") as text:
-        print(*COLUMNS, sep=",", file=text)
-        text.writelines(
-            f'{n},customer-{n * 7919 % 1000003},"Street {n % 977}, Town",{n % 9973}.{n % 100:02},'
-            f"2024-{n % 12 + 1:02}-{n % 28 + 1:02},{n % 2},{n * 2654435761:016x}\n"
-            for n in range(rows)
-        )
+def check_rows(bench: Bench, rows: int) -> None:
+    expect("Rows in Parquet", int(python(AGGREGATE, bench.root / OURS, "count(*)")), rows)
 
 
-def csv_to_parquet(bench: Bench, rows: int) -> None:
-    source = bench.root / "lake" / "in.csv"
-    source.parent.mkdir(exist_ok=True)
-    write_csv(source, rows)
-    settings = {"location": {"fileName": source.name}, "firstRowAsHeader": True}
+def check_agreement(bench: Bench, name: str) -> None:
+    digest = f"count(*), sum(hash({', '.join(COLUMNS)}))"
+    ours, theirs = (python(AGGREGATE, bench.root / file, digest) for file in (OURS, THEIRS))
+    expect(f"weir's count and digest, against those of {name}", ours, theirs)
+
+
+def convert(bench: Bench, source: str, program: str) -> None:
+    peer(program, bench.root / source, bench.root / THEIRS)
+
+
+def define_csv(bench: Bench, rows: int) -> None:
+    file = bench.root / CSV
+    file.parent.mkdir(exist_ok=True)
+    python(WRITE_CSV, file, str(rows))
+    settings = {"location": {"fileName": file.name}, "firstRowAsHeader": True}
     bench.dataset("csv", "DelimitedText", "lake", settings)
-    bench.copy("FromCsv", "csv", "parquet")
-    theirs = bench.root / "theirs.parquet"
-    for name, program in CSV_PEERS.items():
-        compare(
-            f"CSV to Parquet, {rows:,} rows, {source.stat().st_size >> 20} MB",
-            lambda: bench.run("run", "FromCsv"),
-            name,
-            functools.partial(peer, program, source, theirs),
-        )
-        if peer(DIGEST, theirs) != peer(DIGEST, source.with_name("out.parquet")):
-            sys.exit(f"weir and {name} wrote different rows.")
 
 
-def small_files(bench: Bench, count: int) -> None:
+def to_parquet(bench: Bench, title: str, dataset: str, rows: int) -> Work:
+    bench.dataset("parquet", "Parquet", "lake", {"location": {"fileName": Path(OURS).name}})
+    bench.copy("ToParquet", dataset, "parquet")
+    return Work(title, lambda: bench.run("run", "ToParquet"), lambda: check_rows(bench, rows))
+
+
+def from_csv(bench: Bench, rows: int) -> Work:
+    define_csv(bench, rows)
+    megabytes = (bench.root / CSV).stat().st_size >> 20
+    return to_parquet(bench, f"CSV to Parquet, {rows:,} rows, {megabytes} MB", "csv", rows)
+
+
+def fill_table(bench: Bench, service: str) -> None:
+    """Loads the CSV file into a new table, whose dataset is named for the service."""
+    columns = ", ".join(f"{name} varchar(40)" for name in COLUMNS)
+    bench.run("sql", service, "-c", f"CREATE TABLE t ({columns})")
+    bench.dataset(service, "AzureSqlTable", service, {"table": "t"})
+    bench.copy("Fill", "csv", service)
+    bench.run("run", "Fill")
+
+
+def from_sql(bench: Bench, rows: int) -> Work:
+    define_csv(bench, rows)
+    fill_table(bench, "db")
+    return to_parquet(bench, f"Embedded SQL to Parquet, {rows:,} rows", "db", rows)
+
+
+def small_files(bench: Bench, count: int) -> Work:
     lake = bench.root / "lake"
+    for folder in range(min(count, 100)):
+        (lake / "small" / str(folder)).mkdir(parents=True)
     for number in range(count):
-        file = lake / "small" / str(number % 100) / f"{number}.txt"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(f"{number}\n" * 200)
+        (lake / f"small/{number % 100}/{number}.txt").write_text(f"{number}\n" * 200)
     for name in ("small", "ours"):
         bench.dataset(name, "Binary", "lake", {"location": {"folderPath": name}})
     bench.copy("Files", "small", "ours", {"storeSettings": {"recursive": True}})
+    return Work(
+        f"Byte copy of {count:,} small files",
+        lambda: bench.run("run", "Files"),
+        lambda: subprocess.check_call(["diff", "-rq", "small", "ours"], cwd=lake),
+    )
+
+
+def beside_peer(bench: Bench, work: Work, name: str, source: str, program: str) -> None:
+    theirs = functools.partial(convert, bench, source, program)
+    compare(work.title, work.run, name, theirs, turns=1 if name == "pandas" else REPEATS)
+    work.check()
+    check_agreement(bench, name)
+
+
+def beside_scan(bench: Bench, work: Work) -> None:
+    """Compiles scan.c against the SQLite that weir links."""
+    tools, scan = Path(os.environ["WEIR_ENV"]), bench.root / "scan"
+    compiler, source = tools / "bin/x86_64-conda-linux-gnu-gcc", Path(__file__).with_name("scan.c")
+    sqlite = f"-I{tools}/include", f"-L{tools}/lib", f"-Wl,-rpath,{tools}/lib", "-lsqlite3"
+    subprocess.check_call([compiler, "-O2", "-o", scan, source, *sqlite])
+    totals: set[str] = set()
+    compare(
+        work.title,
+        work.run,
+        "a bare SQLite scan",
+        lambda: totals.add(subprocess.check_output([scan, bench.root / PLAIN, QUERY], text=True)),
+    )
+    size = f"count(*), sum(strlen(concat({', '.join(COLUMNS)})))"
+    expect("The scan's rows and bytes", totals, {python(AGGREGATE, bench.root / OURS, size)})
+
+
+def beside_cp(bench: Bench, work: Work) -> None:
+    lake = bench.root / "lake"
 
     def clear() -> None:
         for name in ("ours", "theirs"):
@@ -100,18 +150,21 @@ def small_files(bench: Bench, count: int) -> None:
         os.sync()
 
     compare(
-        f"Byte copy of {count:,} small files",
-        lambda: bench.run("run", "Files"),
+        work.title,
+        work.run,
         "cp -r and sync",
         lambda: subprocess.run("cp -r small theirs && sync", shell=True, cwd=lake, check=True),
         clear,
     )
-    subprocess.run(["diff", "-r", "ours", "theirs"], cwd=lake, check=True)
+    work.check()
 
 
 def measure(bench: Bench, rows: int) -> None:
-    bench.dataset("parquet", "Parquet", "lake", {"location": {"fileName": "out.parquet"}})
-    csv_to_parquet(bench, rows)
-    csv_to_parquet(bench, rows * 10)
-    sql_to_parquet(bench, rows)
-    small_files(bench, rows // 200)
+    work = from_csv(bench, rows)
+    for name, program in {"Polars": POLARS, "DuckDB": DUCKDB, "pandas": PANDAS_CSV}.items():
+        beside_peer(bench, work, name, CSV, program)
+    work = from_sql(bench, rows)
+    fill_table(bench, "plain")
+    beside_scan(bench, work)
+    beside_peer(bench, work, "pandas", PLAIN, PANDAS_SQL)
+    beside_cp(bench, small_files(bench, rows // 200))

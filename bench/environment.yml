@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - luigi=3.8
+  - pandas
   - polars=1.44
   - pyarrow
   - python=3.12

@@ -2,8 +2,7 @@
 
 Each side is a whole process. The targets are 1.3 for the join and 1.0 for the merge.
 
-conda-forge's `deltalake` 1.5 is several times slower than an optimised build. For a fair merge,
-set DELTALAKE_PYTHON to an interpreter that has one.
+DELTALAKE_PYTHON is the interpreter of bench/deltalake.yml, which has an optimised `deltalake`.
 """
 
 import os

@@ -4,11 +4,14 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 REPEATS = 3
+PLAIN = "plain.db"
 
 
 class Bench:
@@ -20,7 +23,7 @@ class Bench:
         bindings = {
             "lake": {"folder": "lake"},
             "db": {"tsql": "bench.db"},
-            "plain": {"sqlite": "plain.db"},
+            "plain": {"sqlite": PLAIN},
         }
         (root / "weir.yaml").write_text(json.dumps({"linkedServices": bindings}))
 
@@ -61,16 +64,53 @@ class Bench:
         return [list(row.values()) for row in result_sets[-1]["rows"]]
 
 
+class Work(NamedTuple):
+    """A pipeline with its data in place. `run` gives the peak memory, and `check` may follow it."""
+
+    title: str
+    run: Callable[[], int]
+    check: Callable[[], object]
+
+
+def expect(what: str, found: object, expected: object) -> None:
+    if found != expected:
+        sys.exit(f"{what}: found {found!r}, and expected {expected!r}.")
+
+
 def peer(program: str, *arguments: object) -> str:
     """Runs Python in the environment of bench/environment.yml, and gives what it prints."""
     command = [os.environ["PEERS_PYTHON"], "-c", program, *map(str, arguments)]
     return subprocess.check_output(command, text=True)
 
 
-def seconds(work: Callable[[], object]) -> float:
+def timed[T](work: Callable[[], T]) -> tuple[float, T]:
     start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def seconds(work: Callable[[], object]) -> float:
+    return timed(work)[0]
+
+
+def alternate(
+    ours: Callable[[], int],
+    theirs: Callable[[], object],
+    prepare: Callable[[], object] = lambda: None,
+    turns: int = REPEATS,
+) -> tuple[float, float, int]:
+    """Gives weir's median time, the median ratio of the times, and weir's peak memory.
+
+    The sides alternate, so that a busy machine slows both alike. `prepare` runs before each pair,
+    and is not timed.
+    """
+    results = []
+    for _ in range(turns):
+        prepare()
+        mine, peak = timed(ours)
+        results.append((mine, mine / seconds(theirs), peak))
+    times, ratios, peaks = zip(*results, strict=True)
+    return statistics.median(times), statistics.median(ratios), max(peaks)
 
 
 def compare(
@@ -79,16 +119,7 @@ def compare(
     name: str,
     theirs: Callable[[], object],
     prepare: Callable[[], object] = lambda: None,
+    turns: int = REPEATS,
 ) -> None:
-    """Alternates the two sides, so that a busy machine slows both alike.
-
-    `prepare` runs before each pair, and is not timed.
-    """
-    peaks: list[int] = []
-    pairs = []
-    for _ in range(REPEATS):
-        prepare()
-        pairs.append((seconds(lambda: peaks.append(ours())), seconds(theirs)))
-    ratio = statistics.median(mine / other for mine, other in pairs)
-    mine = statistics.median(pair[0] for pair in pairs)
-    print(f"{title}: {mine:.2f} s, {ratio:.2f} times {name}, peak {max(peaks)} MB", flush=True)
+    mine, ratio, peak = alternate(ours, theirs, prepare, turns)
+    print(f"{title}: {mine:.2f} s, {ratio:.2f} times {name}, peak {peak} MB", flush=True)

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from copies import PYARROW_COUNT, python
+from copies import to_parquet
 from harness import Bench, compare
 
 # PostgreSQL refuses to run as root; tests/e2e/postgres_server.py explains these.
@@ -85,13 +85,11 @@ def measure(bench: Bench, rows: int) -> None:
         bindings = {"lake": {"folder": "lake"}, "db": {"postgres": url}}
         (bench.root / "weir.yaml").write_text(json.dumps({"linkedServices": bindings}))
         bench.dataset("table", "PostgreSqlV2Table", "db", {"schema": "public", "table": "orders"})
-        bench.dataset("parquet", "Parquet", "lake", {"location": {"fileName": "out.parquet"}})
-        bench.copy("FromPostgres", "table", "parquet")
+        work = to_parquet(bench, f"PostgreSQL to Parquet, {rows:,} rows", "table", rows)
         compare(
-            f"PostgreSQL to Parquet, {rows:,} rows",
-            lambda: bench.run("run", "FromPostgres"),
+            work.title,
+            work.run,
             "psql's COPY TO STDOUT into a file",
             lambda: psql(url, "COPY orders TO STDOUT", bench.root / "theirs.txt"),
         )
-    if (written := int(python(PYARROW_COUNT, bench.root / "lake" / "out.parquet"))) != rows:
-        sys.exit(f"weir wrote {written:,} rows of {rows:,}.")
+    work.check()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import copies
 import flows
+import growth
 import monitor
 import postgres
 import scheduling
@@ -18,6 +19,7 @@ import tsql
 SUBJECTS = {
     "scheduling": scheduling.measure,
     "copies": copies.measure,
+    "growth": growth.measure,
     "postgres": postgres.measure,
     "flows": flows.measure,
     "tsql": tsql.measure,

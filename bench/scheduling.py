@@ -1,12 +1,15 @@
 """Many trivial activities, beside as many trivial tasks in Luigi."""
 
+import contextlib
 import sqlite3
-import sys
+from collections.abc import Sequence
 
-from harness import Bench, compare, peer, seconds
+from harness import Bench, Work, alternate, compare, expect, peer
 
 CHAIN = 100
+CHAIN_TURNS = 9
 LUIGI_ITEMS = 2000
+LOOP_LIMIT = 100_000
 
 # Each task is done in memory, and Luigi keeps no history.
 LUIGI = """
@@ -26,49 +29,64 @@ sys.exit(len(done) != count)
 """
 
 
-def rest(name: str, after: list[str]) -> dict[str, object]:
-    parents = [{"activity": other, "dependencyConditions": ["Succeeded"]} for other in after]
-    settings = {"waitTimeInSeconds": 0}
-    return {"name": name, "type": "Wait", "dependsOn": parents, "typeProperties": settings}
+def in_turn(kind: str, settings: Sequence[object]) -> list[dict[str, object]]:
+    """An activity for each of the settings, which waits for the one before it."""
+    return [
+        {
+            "name": f"{kind}{n}",
+            "type": kind,
+            "dependsOn": [{"activity": f"{kind}{n - 1}", "dependencyConditions": ["Succeeded"]}]
+            if n
+            else [],
+            "typeProperties": properties,
+        }
+        for n, properties in enumerate(settings)
+    ]
+
+
+def rests(count: int) -> list[dict[str, object]]:
+    return in_turn("Wait", [{"waitTimeInSeconds": 0}] * count)
 
 
 def check_history(bench: Bench, expected: int) -> None:
-    done = (
-        sqlite3.connect(bench.root / ".weir/default/runs.db")
-        .execute(
+    with contextlib.closing(sqlite3.connect(bench.root / ".weir/default/runs.db")) as store:
+        (done,) = store.execute(
             "SELECT count(*) FROM activity_runs WHERE status = 'Succeeded'"
             " AND run_id = (SELECT id FROM runs ORDER BY sequence DESC)"
-        )
-        .fetchone()[0]
-    )
-    if done != expected:
-        sys.exit(f"The history has {done:,} activities of {expected:,}.")
+        ).fetchone()
+    expect("Activities in the history", done, expected)
 
 
-def chain(bench: Bench) -> None:
-    steps = [rest(f"Step{n}", [f"Step{n - 1}"] if n else []) for n in range(CHAIN)]
-    bench.define("pipeline", "Chain", {"activities": steps})
-    compare(
-        f"A chain of {CHAIN} activities",
-        lambda: bench.run("run", "Chain"),
-        "Luigi",
-        lambda: peer(LUIGI, CHAIN, "chain"),
-    )
-    check_history(bench, CHAIN)
+def pipeline(bench: Bench, title: str, activities: object, runs: int) -> Work:
+    bench.define("pipeline", "Steps", {"activities": activities})
+    return Work(title, lambda: bench.run("run", "Steps"), lambda: check_history(bench, runs))
 
 
-def loop(bench: Bench, items: int) -> None:
-    numbers = {"type": "Expression", "value": f"@range(0, {items})"}
-    settings = {"items": numbers, "activities": [rest("Step", [])]}
-    each = {"name": "Each", "type": "ForEach", "typeProperties": settings}
-    bench.define("pipeline", "Loop", {"activities": [each]})
-    rate = items / seconds(lambda: bench.run("run", "Loop"))
-    theirs = LUIGI_ITEMS / seconds(lambda: peer(LUIGI, LUIGI_ITEMS, "apart"))
-    print(f"ForEach over {items:,}: {rate:,.0f} a second, {rate / theirs:.0f} times Luigi's rate")
+def chain(bench: Bench, length: int) -> Work:
+    return pipeline(bench, f"A chain of {length:,} activities", rests(length), length)
+
+
+def loop(bench: Bench, items: int) -> Work:
+    """Shares the items among as few loops as ADF's limit allows."""
+    ranges = [f"@range(0, {min(left, LOOP_LIMIT)})" for left in range(items, 0, -LOOP_LIMIT)]
+    loops = [
+        {"items": {"type": "Expression", "value": value}, "activities": rests(1)}
+        for value in ranges
+    ]
+    return pipeline(bench, f"ForEach over {items:,}", in_turn("ForEach", loops), items + len(loops))
 
 
 def measure(bench: Bench, rows: int) -> None:
-    chain(bench)
+    work = chain(bench, CHAIN)
+    compare(work.title, work.run, "Luigi", lambda: peer(LUIGI, CHAIN, "chain"), turns=CHAIN_TURNS)
+    work.check()
+    tasks = min(LUIGI_ITEMS, rows // 40)
     for items in (rows // 40, rows // 20):
-        loop(bench, items)
-    check_history(bench, rows // 20 + 1)
+        work = loop(bench, items)
+        time, ratio, peak = alternate(work.run, lambda: peer(LUIGI, tasks, "apart"))
+        work.check()
+        print(
+            f"{work.title}: {items / time:,.0f} a second,"
+            f" {items / tasks / ratio:.0f} times Luigi's rate, peak {peak} MB",
+            flush=True,
+        )

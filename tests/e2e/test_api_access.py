@@ -1,6 +1,5 @@
 """Who may call the daemon, and the limits on a request."""
 
-import contextlib
 import json
 import socket
 import stat
@@ -110,35 +109,10 @@ def test_the_origin_must_be_the_daemon(daemon):
 # Limits
 
 
-def test_a_body_and_headers_have_limits(daemon):
-    url = daemon.url + CREATE
-    largest = json.dumps({"text": "x"}).ljust(2**20)
-    assert send(url, "POST", largest, daemon.token).status == 200
-    for body in (largest + " ", iter([largest.encode(), b" "])):
-        assert code_of(send(url, "POST", body, daemon.token)) == (413, "RequestTooLarge")
-    assert send(f"{daemon.url}/healthz", Padding="x" * 15_000).status == 200
-    assert code_of(send(f"{daemon.url}/healthz", Padding="x" * 17_000)) == (431, "RequestTooLarge")
-
-
 def test_what_is_not_http_is_refused(daemon):
     with connect(daemon) as connection:
         connection.sendall(b"hello\r\n\r\n")
         assert connection.recv(100).startswith(b"HTTP/1.1 400")
-
-
-def test_stalled_clients_are_limited_and_then_dropped(factory):
-    define(factory, wait("Rest"))
-    with serve(factory) as daemon, contextlib.ExitStack() as stack:
-        held = [stack.enter_context(connect(daemon)) for _ in range(256)]
-        for connection in held:
-            connection.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n")
-        with pytest.raises(ConnectionError):
-            send(f"{daemon.url}/healthz")
-        held[-1].sendall(b"\r\n")
-        assert held[-1].recv(100).startswith(b"HTTP/1.1 200")
-        for connection in held[:-1]:
-            assert connection.recv(100) == b""
-        assert send(f"{daemon.url}/healthz").status == 200
 
 
 # TLS

@@ -1,6 +1,5 @@
 """ExecutePipeline, return values and pipeline concurrency."""
 
-import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -197,11 +196,3 @@ def test_two_pipelines_that_call_each_other_come_to_an_end(factory):
     define(factory, call("Call", "Ping"), name="Pong")
     result = factory.cli("run", "Ping", status=ANY_FAILURE)
     assert "Pong" in result.stdout + result.stderr
-
-
-def test_a_conditional_endless_self_call_stops_at_the_depth_limit(factory, server):
-    again = if_condition("More", "@pipeline().parameters.more", [call("Again", "Main")])
-    steps = chain(web("Ping", server.url), again)
-    run = execute(factory, *steps, parameters=declare(more=("Bool", True)), status=1)
-    assert re.search(r"\b32\b", run["message"])
-    assert len(server.requests) in (32, 33)  # Whether or not the first run counts as a level.

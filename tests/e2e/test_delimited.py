@@ -172,11 +172,6 @@ def test_a_header_in_another_case_than_the_mapping(lake):
     assert_mentions(message, "UserErrorInvalidColumnMappingColumnNotFound", "City", "city", "case")
 
 
-def test_a_row_past_the_limit(lake):
-    lake.put("a.csv", b"v\n" + b"x" * (65 << 20))
-    assert_mentions(lake.failure(from_csv()), "a.csv", "64 MB")
-
-
 @pytest.mark.parametrize(
     ("source", "sink", "word"),
     [

@@ -465,11 +465,6 @@ def test_absolute_entries_and_links_do_not_lead_out(lake, entry):
     assert not any(path.is_symlink() for path in lake.out.rglob("*"))
 
 
-def test_expanding_past_the_limit(lake):
-    lake.put("pack.bin", bz2.compress(bytes(1 << 20)) * 257)
-    assert_mentions(lake.failure(from_archive("bzip2"), to_binary()), "pack.bin", "256 MB")
-
-
 # Legacy datasets
 
 

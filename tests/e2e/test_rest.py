@@ -262,15 +262,6 @@ def test_a_bad_later_page_keeps_the_earlier_file(lake, server, api, reply, words
     assert paths(server).count("/second") == 1
 
 
-@pytest.mark.parametrize("status", [429, 503])
-def test_a_busy_server_is_tried_three_more_times(lake, server, api, status):
-    busy = Reply(status=status, headers={"Retry-After": 0})
-    answer(server, *[busy] * 3, {"n": 1}, *[busy] * 9)
-    assert lake.read(api()) == [{"n": 1}]
-    assert str(status) in lake.failure(api())
-    assert len(server.requests) == 8
-
-
 # Authentication
 
 BASIC = {

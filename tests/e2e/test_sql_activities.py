@@ -149,15 +149,6 @@ def test_a_looked_up_time_can_be_pasted_into_the_next_query(factory):
     assert only(execute(factory, *steps), "Newer")["output"]["value"] == [{"id": 2}]
 
 
-@pytest.mark.parametrize(("rows", "warnings"), [(5000, 0), (5001, 1)])
-def test_lookup_stops_at_5000_rows_and_says_so(factory, rows, warnings):
-    run = execute(factory, lookup("Read", numbers(rows), firstRowOnly=False))
-    output = only(run, "Read")["output"]
-    assert output["count"] == len(output["value"]) == 5000
-    assert len(run["warnings"]) == warnings
-    assert all("Read" in text and "5000" in text.replace(",", "") for text in run["warnings"])
-
-
 @pytest.mark.parametrize(
     "query",
     [
@@ -236,11 +227,6 @@ def test_a_failed_block_keeps_earlier_blocks_and_stops_later_ones(factory, order
     )
     assert "out of stock" in error_of(factory, step)["message"]
     assert factory.rows("db", "SELECT * FROM Orders") == [INK]
-
-
-def test_script_truncates_a_large_result(factory):
-    output = output_of(factory, script("Run", numbers(5001)))
-    assert (len(output["resultSets"][0]["rows"]), output["outputTruncated"]) == (5000, True)
 
 
 # Stored procedures

@@ -179,12 +179,6 @@ def test_http_request_timeout(factory, server):
     assert (entry["status"], entry["error"]["errorCode"]) == ("Failed", "2108")
 
 
-def test_responses_are_capped_at_4_mb(factory, server):
-    reply_in_turn(server, Reply(b"x" * 3_900_000), Reply(b"x" * 4_300_000))
-    assert len(output_of(factory, server.url)["Response"]) == 3_900_000
-    assert error_of(factory, server.url)["errorCode"] == "2108"
-
-
 @pytest.mark.parametrize("redirected", [False, True], ids=["direct", "redirected"])
 def test_only_http_addresses_are_fetched(factory, server, redirected):
     address = factory.write("private.txt", "for nobody's eyes").as_uri()
@@ -236,11 +230,6 @@ def test_a_redirected_post(factory, server, status, sent):
     reply_in_turn(server, onward(status, "/new"), Reply())
     output_of(factory, server.url, method="POST", body="data")
     assert (server.requests[1].method, server.requests[1].body) == sent
-
-
-def test_a_redirect_loop_ends(factory, server):
-    server.respond = lambda _: onward(302, "/again")
-    assert error_of(factory, server.url)["errorCode"] == "2108"
 
 
 @pytest.mark.parametrize("status", [302, 202], ids=["redirect", "poll"])

@@ -44,7 +44,9 @@ weir_layer(connectors Arrow::arrow_shared Parquet::parquet_shared CURL::libcurl 
            LibArchive::LibArchive LibXml2::LibXml2 SQLite3::SQLite3 Boost::headers OpenSSL::SSL
            ${FREEXL_LIBRARY} ${ODBC_LIBRARY} PostgreSQL::PostgreSQL Azure::azure-identity
            Azure::azure-storage-blobs ${CMAKE_DL_LIBS})
-weir_layer(dataflow Arrow::arrow_shared Parquet::parquet_shared ${ADBC_LIBRARY})
+weir_layer(dataflow Arrow::arrow_shared Parquet::parquet_shared ICU::uc ${ADBC_LIBRARY})
+weir_embed(weir_dataflow HEADER dataflow/spark/driver.hpp FUNCTION weir::dataflow::spark_files
+           ROOT ${PROJECT_SOURCE_DIR} FOLDERS dataflow/spark/script DEPENDS dataflow/spark/script/driver.py)
 weir_layer(activities Boost::headers)
 weir_layer(authoring)
 file(GLOB_RECURSE kept_files CONFIGURE_DEPENDS schemas/* authoring/starter/*)
@@ -64,9 +66,15 @@ target_link_libraries(weir PRIVATE weir_cli weir_warnings)
 weir_check_layers(weir)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/fuzzer\\.cpp$")
 add_executable(weir_tests ${test_sources})
 target_link_libraries(weir_tests PRIVATE weir_cli doctest::doctest rapidcheck)
 target_compile_definitions(weir_tests PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(weir_tests PRIVATE -O0 -Wall -Wextra)
+
+# Links only in the preset `address`.
+add_executable(weir_fuzz EXCLUDE_FROM_ALL tests/fuzz/fuzzer.cpp tests/fuzz/targets.cpp)
+target_link_libraries(weir_fuzz PRIVATE weir_dataflow)
+target_link_options(weir_fuzz PRIVATE -fsanitize=fuzzer)
 
 include(cmake/package.cmake)

@@ -34,6 +34,10 @@ Task<Value> run_web(Context& context, Connections& connections);
 
 Task<Value> run_web_hook(Context& context, Connections& connections);
 
+// Its name as a Spark application, if weir.yaml sends it there. In execute_data_flow.cpp.
+std::optional<std::string> spark_application(const Context& context,
+                                             const Connections& connections);
+
 // Whether to run it again would do no harm, however far it had come. In repeatable.cpp.
 bool is_repeatable(Context& context);
 

@@ -2,6 +2,7 @@
 #include "activities/conventions.hpp"
 #include "connectors/copy/log_file.hpp"
 #include "core/time_format.hpp"
+#include "dataflow/flow.hpp"
 
 namespace weir::activities {
 namespace {
@@ -86,13 +87,19 @@ struct CopyRun {
   Ticks started = context.now();
   connectors::CopyOutcome outcome;
   std::string log_path;
+  Object cluster;  // What the output says of Spark.
 
   void perform(const std::stop_source& stop) {
     FaultTolerance tolerance(context, transfer);
     log_path = tolerance.log_path;
     transfer.on_progress = [this] { context.report(progress_of(transfer)); };
+    connectors::Offload offload;
+    if (const auto application = spark_application(context, transfer.connections))
+      offload = [this, application](const connectors::FileWork& work) {
+        return dataflow::copy_on_spark(work, transfer, *application, cluster);
+      };
     try {
-      outcome = connectors::copy(transfer, from, to, context.settings(), stop);
+      outcome = connectors::copy(transfer, from, to, context.settings(), stop, offload);
     } catch (const Error&) {
       transfer.rows_written = transfer.rows_committed.load();
       tolerance.finish();
@@ -121,6 +128,7 @@ struct CopyRun {
     add_if(!log_path.empty(), "logFilePath", log_path);
     for (const char* key : {"sourcePeakConnections", "sinkPeakConnections", "usedParallelCopies"})
       described.add(key, outcome.threads);
+    for (const auto& [key, value] : cluster) described.add(key, value);
     described.add("usedDataIntegrationUnits", 1);
     described.add("copyDuration", elapsed / ticks_per_second);
     described.add("throughput", static_cast<double>(bytes_per_second) / 1000);

@@ -5,11 +5,20 @@
 
 namespace weir::activities {
 
+std::optional<std::string> spark_application(const Context& context,
+                                             const Connections& connections) {
+  const pipelines::Activity& activity = context.activity();
+  if (!connections.config().runs_on_spark(context.pipeline_name(), activity.name, activity.type))
+    return std::nullopt;
+  return cat("weir ", context.pipeline_name(), "/", activity.name);
+}
+
 Task<Value> run_execute_data_flow(Context& context, Connections& connections) {
   const Ticks started = context.now();
   const Properties& settings = context.settings();
   const dataflow::Request request{context.program(), settings.child("dataflow"), started,
-                                  settings.child("cacheSinks").flag("firstRowOnly")};
+                                  settings.child("cacheSinks").flag("firstRowOnly"),
+                                  spark_application(context, connections)};
   connectors::Transfer transfer{connections, context.stop(), warnings_to(context),
                                 context.activity_run_id()};
   Object status;

@@ -1,6 +1,6 @@
 #include "activities/activities.hpp"
-#include "activities/subprocess.hpp"
 #include "core/json.hpp"
+#include "core/process.hpp"
 #include "core/unicode.hpp"
 
 namespace weir::activities {

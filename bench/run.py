@@ -10,6 +10,7 @@ import growth
 import monitor
 import postgres
 import scheduling
+import spark
 import validate
 from harness import Bench
 
@@ -22,6 +23,7 @@ SUBJECTS = {
     "growth": growth.measure,
     "postgres": postgres.measure,
     "flows": flows.measure,
+    "spark": spark.measure,
     "tsql": tsql.measure,
     "daemon": daemon.measure,
     "monitor": monitor.measure,

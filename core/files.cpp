@@ -97,10 +97,12 @@ std::string read_text_file(const Path& path) {
   std::string bytes;
   for (std::size_t count = step; count == step;) {
     const std::size_t size = bytes.size();
-    if (size > limit) throw Error("FileTooLarge", cat("'", path.string(), "' is over 64 MB."));
+
     bytes.resize(size + step);
     count = file.read(bytes.data() + size, step);
     bytes.resize(size + count);
+    if (bytes.size() > limit)
+      throw Error("FileTooLarge", cat("'", path.string(), "' is over 64 MB."));
   }
   return decode_text(bytes);
 }

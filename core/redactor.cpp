@@ -27,6 +27,41 @@ void mask_fragments(std::string& text, std::string_view secret) {
   }
 }
 
+// Nothing if there is nothing to mask, so that what was shared stays shared.
+std::optional<Value> changed(const Redactor& redactor, const Value& value) {
+  if (value.is_string()) {
+    std::string text = redactor.redact(value.string());
+    return text == value.string() ? std::nullopt : std::optional<Value>(std::move(text));
+  }
+  if (value.is_array()) {
+    Array items;
+    for (std::size_t i = 0; i < value.array().size(); ++i) {
+      auto item = changed(redactor, value.array()[i]);
+      if (item && items.empty()) items = value.array();
+      if (item) items[i] = std::move(*item);
+    }
+    return items.empty() ? std::nullopt : std::optional<Value>(std::move(items));
+  }
+  if (!value.is_object()) return std::nullopt;
+
+  const std::string& type = value["type"].string();
+  const std::string_view secret_keys = iequals(type, "SecureString") ? "value defaultValue"
+                                       : is_one_of(type, "Basic ClientCertificate ServicePrincipal")
+                                           ? "password pfx"
+                                           : "";
+  Object members;
+  bool is_changed = false;
+  for (const auto& [key, member] : value.object()) {
+    const auto shown = member.is_string() && is_one_of(key, secret_keys)
+                           ? Value(masked)
+                           : changed(redactor, member);
+    std::string name = redactor.redact(key);
+    is_changed = is_changed || shown || name != key;
+    members.add(std::move(name), shown.value_or(member));
+  }
+  return is_changed ? std::optional<Value>(std::move(members)) : std::nullopt;
+}
+
 }  // namespace
 
 void Redactor::add(std::string_view secret) {
@@ -54,30 +89,7 @@ std::string Redactor::redact(const std::string& text) const {
   return out;
 }
 
-Value Redactor::redact(const Value& value) const {
-  if (value.is_string()) {
-    std::string text = redact(value.string());
-    return text == value.string() ? value : Value(std::move(text));
-  }
-  if (value.is_array()) {
-    Array items;
-    items.reserve(value.array().size());
-    for (const Value& item : value.array()) items.push_back(redact(item));
-    return items;
-  }
-  if (!value.is_object()) return value;
-  const std::string& type = value["type"].string();
-  const std::string_view secret_keys = iequals(type, "SecureString") ? "value defaultValue"
-                                       : is_one_of(type, "Basic ClientCertificate ServicePrincipal")
-                                           ? "password pfx"
-                                           : "";
-  Object members;
-  for (const auto& [key, member] : value.object()) {
-    const bool hidden = member.is_string() && is_one_of(key, secret_keys);
-    members.add(redact(key), hidden ? Value(masked) : redact(member));
-  }
-  return members;
-}
+Value Redactor::redact(const Value& value) const { return changed(*this, value).value_or(value); }
 
 Error Redactor::redact(Error error) const {
   for (std::string* text : {&error.code, &error.message, &error.hint, &error.excerpt}) {

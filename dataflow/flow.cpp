@@ -8,6 +8,8 @@
 #include "core/json.hpp"
 #include "dataflow/run/sinks.hpp"
 #include "dataflow/run/sources.hpp"
+#include "dataflow/spark/cluster.hpp"
+#include "dataflow/spark/driver.hpp"
 
 namespace weir::dataflow {
 namespace {
@@ -16,10 +18,7 @@ class FlowEnvironment final : public Environment {
 public:
   FlowEnvironment(const pipelines::Program& program, std::optional<Properties> reference,
                   Session& shared)
-      : session(shared), program_(program), reference_(std::move(reference)) {
-    if (session.transfer.connections.config().flow_engine != "embedded")
-      refuse("running data flows on Spark", "set dataFlows: { engine: embedded }");
-  }
+      : session(shared), program_(program), reference_(std::move(reference)) {}
 
   Scanned scan(const Terminal& source) override {
     if (only_checks) {
@@ -150,12 +149,18 @@ public:
   CacheWriter(Session& session, const Sink& sink, bool first_row_only, Object& outputs) {
     constexpr std::size_t most_bytes = 2 << 20;
     sink.accept("format keys output");
-    count_ = session.count(cat("(", session.select(sink.stream, {number(1)}, false), ")"));
+    count_ = session.engine->count(cat("(", session.select(sink.stream, {number(1)}, false), ")"));
     if (!sink.options.flag("output")) return;
-    const Value rows = first_rows(session, sink.stream, first_row_only ? 1 : most_bytes / 2).rows;
-    if (to_json(rows).size() > most_bytes)
-      throw Error("DataFlowOutputTooLarge", "Its output is larger than the 2 MB that ADF allows.",
-                  "write the rows to a file or a table");
+    // A few rows are tried first, since all of them might not fit in memory.
+    Value rows;
+    for (const std::int64_t limit : {std::int64_t{first_row_only ? 1 : 1000}, std::int64_t{32'000},
+                                     std::int64_t{most_bytes / 2}}) {
+      rows = first_rows(session, sink.stream, limit).rows;
+      if (to_json(rows).size() > most_bytes)
+        throw Error("DataFlowOutputTooLarge", "Its output is larger than the 2 MB that ADF allows.",
+                    "write the rows to a file or a table");
+      if (first_row_only || limit >= count_) break;
+    }
     outputs.add(sink.name, Object{{"value", rows}, {"count", rows.array().size()}});
   }
 
@@ -190,9 +195,8 @@ auto at_sink(const Sink& sink, Work work) {
 }  // namespace
 
 Object run(const Request& request, connectors::Transfer& transfer) {
-  Session session(transfer, request.now);
+  Session session(transfer, request.now, request.application);
   FlowEnvironment environment(request.program, request.reference, session);
-
   const std::vector<Sink> sinks = environment.compiler()->sinks();
   if (sinks.empty()) invalid("The data flow has no sink.");
   run_audits(session, environment.audits);
@@ -233,6 +237,7 @@ Object run(const Request& request, connectors::Transfer& transfer) {
   }
   for (const auto& finish : environment.finishes) finish();
   Object status{{"engine", "embedded"}, {"metrics", metrics}};
+  if (session.cluster) session.cluster->describe(status);
   if (!outputs.empty()) status.add("output", outputs);
   return status;
 }
@@ -271,7 +276,8 @@ Checker::Checker(connectors::Connections& connections)
 Checker::~Checker() = default;
 
 void Checker::check(const pipelines::Program& program, const pipelines::DataFlow& flow,
-                    const std::optional<Properties>& reference) {
+                    const std::optional<Properties>& reference, bool on_spark) {
+  if (on_spark) check_spark_settings(transfer_.connections.config());
   if (!session_) session_ = std::make_unique<Session>(transfer_, unix_epoch);
   Session& session = *session_;
   FlowEnvironment environment(program, reference, session);
@@ -285,7 +291,8 @@ void Checker::check(const pipelines::Program& program, const pipelines::DataFlow
     values.push_back(sink.stream.mark.value_or(number(0)));
     at_sink(sink, [&] {
       if (!sink.is_cache()) environment.check_place(sink, true);
-      session.engine->check(session.select(sink.stream, values, true));
+      session.local->check(session.select(sink.stream, values, true));
+      if (on_spark) to_sql(spark_dialect(), sink.stream.node, values);
     });
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/copy/transfer.hpp"
+#include "connectors/copy/copy.hpp"
 #include "pipelines/program.hpp"
 
 // Mapping data flows, as the rest of weir uses them.
@@ -11,11 +11,16 @@ struct Request {
   // {referenceName, parameters, datasetParameters}, evaluated already.
   Properties reference;
   Ticks now = 0;
-  bool first_row_only = false;  // Of a cache sink's output.
+  bool first_row_only = false;             // Of a cache sink's output.
+  std::optional<std::string> application;  // Its name on Spark, if it is to be run there.
 };
 
 // Computes the rows of every sink, and only then writes them. Gives the `runStatus`.
 Object run(const Request& request, connectors::Transfer& transfer);
+
+// Has Spark move the rows of a Copy, and says so in `output`. As an Offload, it may decline.
+bool copy_on_spark(const connectors::FileWork& work, connectors::Transfer& transfer,
+                   const std::string& application, Object& output);
 
 struct Preview {
   std::vector<std::pair<std::string, std::string>> columns;  // With their types.
@@ -42,7 +47,7 @@ public:
   // each sink. Throws what a run would. A parameter with no value is taken to be NULL. With an
   // activity's `reference`, it also checks where the sources and sinks are.
   void check(const pipelines::Program& program, const pipelines::DataFlow& flow,
-             const std::optional<Properties>& reference = {});
+             const std::optional<Properties>& reference = {}, bool on_spark = false);
 
 private:
   connectors::Transfer transfer_;

@@ -177,7 +177,7 @@ private:
       parsed = *known;
       if (parsed.is(TypeId::Decimal)) read_digits(parsed);
     }
-    while (accept("[]")) parsed = Type::array_of(parsed);
+    for (; accept("[]"); depth_ = deeper()) parsed = Type::array_of(parsed);
     return parsed;
   }
 

@@ -95,4 +95,11 @@ void refuse(std::string_view feature, std::string hint) {
   throw unsupported(feature, std::move(hint));
 }
 
+Type in_files(Type type) {
+  if (type.is(TypeId::Null)) return string_type;
+  if (type.is(TypeId::Timestamp)) type.precision = in_utc;
+  for (Type& part : type.parts) part = in_files(part);
+  return type;
+}
+
 }  // namespace weir::dataflow

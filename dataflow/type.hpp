@@ -68,6 +68,9 @@ inline const Type timestamp_type{TypeId::Timestamp};
 // What both widen to. Of a string and anything else with no parts, that is a string.
 std::optional<Type> common_type(const Type& a, const Type& b);
 
+// As a Parquet file is to hold it.
+Type in_files(Type type);
+
 // A fault in a script, or in what it is given.
 [[noreturn]] void invalid(std::string message, std::string hint = {});
 [[noreturn]] void refuse(std::string_view feature, std::string hint = {});

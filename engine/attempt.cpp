@@ -104,6 +104,7 @@ public:
   }
 
   [[nodiscard]] const pipelines::Program& program() const override { return *run_.program(); }
+  [[nodiscard]] const std::string& pipeline_name() const override { return run_.pipeline().name; }
   [[nodiscard]] const pipelines::Activity& activity() const override { return activity_; }
   [[nodiscard]] const std::string& activity_run_id() const override { return record_.id; }
   [[nodiscard]] const Properties& settings() const override { return settings_; }

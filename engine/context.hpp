@@ -37,6 +37,7 @@ public:
   virtual ~Context() = default;
 
   [[nodiscard]] virtual const pipelines::Program& program() const = 0;
+  [[nodiscard]] virtual const std::string& pipeline_name() const = 0;
   [[nodiscard]] virtual const pipelines::Activity& activity() const = 0;
   [[nodiscard]] virtual const std::string& activity_run_id() const = 0;
   // The settings with their expressions evaluated, all but the type's deferred one.

@@ -36,7 +36,7 @@ private:
     try {
       Value result = node.function->call(call);
       // What the scope hands over exists already, whatever its size.
-      if (node.function->arity.least > 0) check_result_size(result.weight());
+      if (!node.children.empty()) check_result_size(result.weight());
       return result;
     } catch (Error& error) {
       error.code = "InvalidTemplate";

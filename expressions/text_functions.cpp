@@ -45,7 +45,13 @@ Value replace(const Call& call) {
 }
 
 Value split_text(const Call& call) {
-  const std::vector<std::string> parts = split(call.string(0), call.string(1));
+  const std::string& text = call.string(0);
+  const std::string& separator = call.string(1);
+  // A part takes far more room as a value than as text.
+  for (std::size_t at = 0, parts = 0;
+       !separator.empty() && (at = text.find(separator, at)) != text.npos; at += separator.size())
+    check_result_size(++parts * 16);
+  const std::vector<std::string> parts = split(text, separator);
   return Array(parts.begin(), parts.end());
 }
 

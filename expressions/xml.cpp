@@ -41,6 +41,9 @@ Owned<xmlDoc> read_document(std::string_view text) {
       xmlFreeDoc);
   if (!document) {
     const xmlError* fault = xmlCtxtGetLastError(parser.get());
+    if (fault && fault->code == XML_ERR_RESOURCE_LIMIT)
+      reject("The XML is nested more than 256 levels deep, or has a text or a name over 10 MB.");
+    if (fault && fault->code == XML_ERR_NO_MEMORY) throw std::bad_alloc();
     throw Error(
         "InvalidXml",
         cat("The XML is not valid: ", trim(fault && fault->message ? fault->message : ""), "."), {},

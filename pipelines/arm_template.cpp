@@ -66,6 +66,7 @@ public:
   std::set<std::string> unfilled;
 
   [[nodiscard]] Value expand(const Value& json, int depth = 0) {
+    if (depth > 0) spend(json.string().size());
     Array items;
     Object members;
     for (const Value& item : json.array()) items.push_back(expand(item, depth));
@@ -101,6 +102,12 @@ private:
     return true;
   }
 
+  // Variables let a small template stand for a huge one.
+  void spend(std::size_t bytes) {
+    if ((spent_ += bytes + 64) > std::size_t{256} << 20U)
+      throw Error("InvalidDefinition", "The template's expressions expand to over 256 MB.");
+  }
+
   Value read(std::string_view& text, int depth) {
     if (depth > 32)
       throw Error("InvalidDefinition",
@@ -125,6 +132,7 @@ private:
     for (; !take(text, ')'); take(text, ',')) arguments.push_back(read(text, depth + 1));
     std::string joined;
     for (const Value& argument : arguments) joined += to_text(argument);
+    spend(joined.size());
     return iequals(name, "concat") ? joined : named(name, joined, depth + 1);
   }
 
@@ -143,6 +151,7 @@ private:
 
   Value whole_;
   Value given_;
+  std::size_t spent_ = 0;
 };
 
 // The kind of service that a dataset or an activity would be given.

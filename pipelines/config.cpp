@@ -130,7 +130,15 @@ void apply(const Properties& layer, Config& config) {
   }
   const Properties activities = layer.child("activities");
   for (const std::string& name : keys_of(activities.value().object())) {
-    config.stand_ins[name] = read_stand_in(name, activities.child(name));
+    const Properties entry = activities.child(name);
+    config.stand_ins.erase(name);
+    config.engines.erase(name);
+    if (entry.has("engine")) {
+      check_keys(entry, "engine");
+      config.engines[name] = entry.choice("engine", "embedded spark");
+    } else {
+      config.stand_ins[name] = read_stand_in(name, entry);
+    }
   }
   const Properties globals = layer.child("globalParameters");
   for (const auto& [name, value] : globals.value().object())
@@ -141,13 +149,23 @@ void apply(const Properties& layer, Config& config) {
   if (layer["validate"].object().find("ignore"))
     config.ignored_warnings = read_list(layer.child("validate"), "ignore");
   const Properties flows = layer.child("dataFlows");
-  check_keys(flows, "engine master conf submit memoryLimit");
+  check_keys(flows, "engine master conf submit staging memoryLimit");
+  for (const auto& [key, value] : flows.value().object()) config.spark.set(key, value);
   if (flows.has("engine")) config.flow_engine = flows.choice("engine", "embedded spark");
   if (!flows.has("memoryLimit")) return;
   const std::string& limit = config.flow_memory_limit = flows.text("memoryLimit");
   const std::size_t unit = std::min(limit.find_first_not_of("0123456789."), limit.size());
   if (!parse_double(limit.substr(0, unit)) || !is_one_of(trim(limit.substr(unit)), "MB GB TB"))
     flows.reject("memoryLimit", "a size such as 500MB or 2GB");
+}
+
+template <class T>
+const T* entry_for(const NameMap<T>& entries, std::string_view pipeline, std::string_view activity,
+                   std::string_view type) {
+  if (entries.empty()) return nullptr;
+  auto found = entries.find(cat(pipeline, "/", activity));
+  if (found == entries.end()) found = entries.find(type);
+  return found == entries.end() ? nullptr : &found->second;
 }
 
 }  // namespace
@@ -180,10 +198,13 @@ const Binding* Config::binding(std::string_view linked_service) const {
 
 const StandIn* Config::stand_in(std::string_view pipeline, std::string_view activity,
                                 std::string_view type) const {
-  if (stand_ins.empty()) return nullptr;
-  auto found = stand_ins.find(cat(pipeline, "/", activity));
-  if (found == stand_ins.end()) found = stand_ins.find(type);
-  return found == stand_ins.end() ? nullptr : &found->second;
+  return entry_for(stand_ins, pipeline, activity, type);
+}
+
+bool Config::runs_on_spark(std::string_view pipeline, std::string_view activity,
+                           std::string_view type) const {
+  const std::string* own = entry_for(engines, pipeline, activity, type);
+  return own ? *own == "spark" : flow_engine == "spark" && iequals(type, "ExecuteDataFlow");
 }
 
 Config read_config(const Path& file, const std::string& label, const std::string& profile) {

@@ -67,6 +67,8 @@ struct Config {
   Object global_parameters;
   NameMap<StandIn> stand_ins;
   std::string flow_engine = "embedded";
+  NameMap<std::string> engines;   // Of single activities, named as stand-ins are.
+  Object spark;                   // The rest of `dataFlows`, which is checked when it is used.
   std::string flow_memory_limit;  // Such as 2GB; empty for most of the machine's.
 
   std::vector<std::string> ignored_warnings;
@@ -78,6 +80,8 @@ struct Config {
   [[nodiscard]] const Binding* binding(std::string_view linked_service) const;
   [[nodiscard]] const StandIn* stand_in(std::string_view pipeline, std::string_view activity,
                                         std::string_view type) const;
+  [[nodiscard]] bool runs_on_spark(std::string_view pipeline, std::string_view activity,
+                                   std::string_view type) const;
 };
 
 // For weir's own files, which take no unknown key. `keys` has spaces between them.

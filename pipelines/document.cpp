@@ -1,9 +1,13 @@
 #include "pipelines/document.hpp"
 
 #include <yaml-cpp/depthguard.h>
-#include <yaml-cpp/yaml.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
 
 #include <set>
+#include <sstream>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/json.hpp"
@@ -27,9 +31,7 @@ std::uint32_t line_of(const YAML::Mark& mark) { return static_cast<std::uint32_t
 }
 
 // A plain scalar is a number only if JSON would read it as one, so 007 and 1.2.3 stay text.
-Value scalar_value(const YAML::Node& node) {
-  const std::string& text = node.Scalar();
-  if (node.Tag() != "?") return text;
+Value plain_value(const std::string& text) {
   if (const auto flag = parse_boolean(text)) return *flag;
   if (!parse_double(text)) return text;
   try {
@@ -39,61 +41,121 @@ Value scalar_value(const YAML::Node& node) {
   }
 }
 
-class Converter {
+// Builds a value from the parser's events, so that a limit holds before the memory is taken.
+class Builder final : public YAML::EventHandler {
 public:
-  Value convert(const YAML::Node& node, std::size_t depth) {
-    if (depth > max_json_depth) reject_depth(node.Mark());
-    if (++nodes_ > max_yaml_nodes) {
-      reject(node.Mark(), cat("it expands to over ", with_commas(max_yaml_nodes), " values"));
-    }
-    Value value;
-    if (node.IsScalar()) value = scalar_value(node);
-    if (node.IsMap()) value = convert_map(node, depth);
-    if (node.IsSequence()) {
-      Array items;
-      for (const YAML::Node& item : node) items.push_back(convert(item, depth + 1));
-      value = std::move(items);
-    }
-    value.set_line(line_of(node.Mark()));
-    return value;
+  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({}, mark, anchor); }
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    add({tag == "?" ? plain_value(text) : Value(text), text}, mark, anchor);
   }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchored_.find(anchor);
+    if (found == anchored_.end()) reject_depth(mark);  // It is inside what it stands for.
+    add(found->second, mark, 0);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(mark, anchor, false);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(mark, anchor, true);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+  Value result;
 
 private:
-  Object convert_map(const YAML::Node& node, std::size_t depth) {
+  struct Node {
+    Value value;
+    std::string text;       // As a key.
+    std::size_t count = 1;  // Of values, with aliases expanded.
+  };
+
+  struct Container {
+    YAML::Mark mark;
+    YAML::anchor_t anchor = 0;
+    bool is_map = false;
+    std::size_t first = 0;  // How many values came before it.
+    Array items;            // Of a map, those that it merges.
     Object members;
-    Array merged;
     std::set<std::string> keys;
-    for (const auto& entry : node) {
-      const std::string key = entry.first.Scalar();
-      if (!keys.insert(key).second) reject(entry.first.Mark(), cat("'", key, "' is given twice"));
-      Value member = convert(entry.second, depth + 1);
-      member.set_line(line_of(entry.first.Mark()));
-      if (key == "<<") {
-        merged = member.is_array() ? member.array() : Array{member};
-      } else {
-        members.add(key, std::move(member));
-      }
-    }
-    for (const Value& base : merged) {
-      for (const auto& [key, member] : base.object()) {
-        if (keys.insert(key).second) members.add(key, member);
-      }
-    }
-    return members;
+    std::optional<std::pair<std::string, YAML::Mark>> key;
+  };
+
+  void open(const YAML::Mark& mark, YAML::anchor_t anchor, bool is_map) {
+    if (open_.size() > max_json_depth) reject_depth(mark);
+    open_.push_back({mark, anchor, is_map, count_});
   }
 
-  std::size_t nodes_ = 0;
+  void close() {
+    Container done = std::move(open_.back());
+    open_.pop_back();
+    for (const Value& base : done.is_map ? done.items : Array()) {
+      for (const auto& [key, member] : base.object()) {
+        if (done.keys.insert(key).second) done.members.add(key, member);
+      }
+    }
+    const std::size_t count = std::exchange(count_, done.first) - done.first + 1;
+    add({done.is_map ? Value(std::move(done.members)) : Value(std::move(done.items)), "", count},
+        done.mark, done.anchor);
+  }
+
+  void add(Node node, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    if (anchor != 0) anchored_[anchor] = node;
+    Container* outer = open_.empty() ? nullptr : &open_.back();
+    if (outer && outer->is_map && !outer->key) {
+      if (!outer->keys.insert(node.text).second)
+        reject(mark, cat("'", node.text, "' is given twice"));
+      outer->key = {node.text, mark};
+      return;
+    }
+    if (open_.size() > max_json_depth) reject_depth(mark);
+    if ((count_ += node.count) > max_yaml_nodes)
+      reject(mark, cat("it expands to over ", with_commas(max_yaml_nodes), " values"));
+    if (node.value.weight() > std::size_t{80} << 20U) reject(mark, "it expands to over 64 MB");
+    node.value.set_line(line_of(outer && outer->key ? outer->key->second : mark));
+    if (!outer) {
+      result = std::move(node.value);
+    } else if (!outer->is_map) {
+      outer->items.push_back(std::move(node.value));
+    } else if (const std::string key = std::exchange(outer->key, {})->first; key == "<<") {
+      outer->items = node.value.is_array() ? node.value.array() : Array{node.value};
+    } else {
+      outer->members.add(key, std::move(node.value));
+    }
+  }
+
+  std::vector<Container> open_;
+  std::map<YAML::anchor_t, Node> anchored_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace
 
 Value parse_yaml(const std::string& text) {
   try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    if (documents.size() > 1 && !documents[1].IsNull()) {
-      reject(documents[1].Mark(), "it holds more than one document");
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    Builder first;
+    parser.HandleNextDocument(first);
+    // At a stray comma, the parser finds empty documents for ever.
+    for (std::size_t count = 0;; ++count) {
+      Builder later;
+      if (!parser.HandleNextDocument(later)) return first.result;
+      if (!later.result.is_null() || count == text.size() / 3) {
+        throw Error("InvalidYaml",
+                    later.result.is_null()
+                        ? "The YAML is not valid: a comma stands outside any list or map."
+                        : "The YAML is not valid: it holds more than one document.",
+                    {}, {.line = later.result.line()});
+      }
     }
-    return documents.empty() ? Value() : Converter().convert(documents[0], 0);
+
   } catch (const YAML::DeepRecursion& fault) {
     reject_depth(fault.mark);
   } catch (const YAML::Exception& fault) {

@@ -97,6 +97,7 @@ void Sandbox::isolate(pipelines::Config& config, const Case& tested,
   config.rewrites = web.rewrites();
   config.skips_pauses = true;
   config.flow_engine = "embedded";
+  config.engines.clear();
   for (auto& [name, secret] : config.secrets) secret = "test-secret";
   const Properties secrets = tested.given.child("secrets");
   for (const std::string& name : keys_of(secrets.value().object()))

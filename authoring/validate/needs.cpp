@@ -164,13 +164,16 @@ private:
 
   void check_flow() const {
     const std::string name = settings_["dataflow"]["referenceName"].string();
-    const auto [known, is_new] = whole_.checked_flows.try_emplace(name);
+    const bool on_spark = whole_.config().runs_on_spark(review_.outline.pipeline.name,
+                                                        step_.activity.name, step_.activity.type);
+    const auto [known, is_new] =
+        whole_.checked_flows.try_emplace(on_spark ? name + " on Spark" : name);
     try {
       if (is_new) {
         const pipelines::Program program =
             pipelines::link(whole_.factory, whole_.config(), pipelines::Kind::DataFlow, name);
         whole_.flow_checker.check(program, program.data_flow(name),
-                                  Properties(settings_["dataflow"]));
+                                  Properties(settings_["dataflow"]), on_spark);
       }
     } catch (const Error& error) {
       if (error.code != "DefinitionNotFound") known->second = error;

@@ -8,6 +8,13 @@ namespace weir::connectors {
 // A source's `additionalColumns`, added to each row on its way to another sink.
 class AdditionalColumns final : public RowSink {
 public:
+  struct Added {
+    std::string name;
+    std::optional<std::string> value;
+    std::string copy_of;
+    std::size_t copied_index = 0;
+  };
+
   AdditionalColumns(const Properties& source, RowSink& next);
 
   // For the rows that follow: $$FILEPATH, and the columns that the file's folders give.
@@ -21,14 +28,9 @@ public:
   void reject(const Error& fault, std::string_view row) override { next_.reject(fault, row); }
   [[nodiscard]] std::int64_t row_limit() const override { return next_.row_limit(); }
 
-private:
-  struct Added {
-    std::string name;
-    std::optional<std::string> value;
-    std::string copy_of;
-    std::size_t copied_index = 0;
-  };
+  [[nodiscard]] const std::vector<Added>& added() const { return added_; }
 
+private:
   std::vector<std::pair<std::string, Value>> declared_;
   std::vector<Added> added_;
   RowSink& next_;

@@ -55,7 +55,7 @@ public:
         stop_(stop),
         moves_files_(from_.settings.child("storeSettings").flag("deleteFilesAfterCompletion")) {}
 
-  CopyOutcome run() {
+  CopyOutcome run(const Offload& offload) {
     std::optional<FileSink> sink;
     if (to_.is_files()) on_side("Sink", [&] { sink.emplace(transfer_, to_); });
     source_ = on_side("Source", [&] { return open_source(transfer_, from_); });
@@ -73,6 +73,7 @@ public:
                                       !shape_for(sink && sink->format().has_documents()).whole
                                   ? 2
                                   : 1);
+      if (offload && hand_over(offload, sink)) return;
       sink ? to_files(*sink) : to_rows();
     });
     return outcome_;
@@ -156,6 +157,35 @@ private:
     return name;
   }
 
+  [[nodiscard]] std::string name_for(const FileSink& sink, const SelectedFile& file) const {
+    Path name = behaviour() == "FlattenHierarchy" ? cat(sink.generated_stem(), "_", new_guid(),
+                                                        Path(file.relative).extension().string())
+                                                  : file.relative;
+    if (outcome_.parsed && sink.fixed_name().empty())
+      name.replace_extension(sink.format().extension());
+    return name.string();
+  }
+
+  bool hand_over(const Offload& offload, std::optional<FileSink>& sink) {
+    if (!files_ || !sink || !files_->store())
+      throw unsupported("a Copy on Spark whose source or sink is not files in a store",
+                        "take its engine out of weir.yaml");
+    if (!outcome_.parsed) {
+      transfer_.warn("Its files need no parsing, so they were copied as bytes, and not on Spark.");
+      return false;
+    }
+    const Files files = files_->files();
+    if (files.empty()) return false;
+    FileWork work{from_, to_, translator_, *files_, *sink};
+    if (merges(*sink)) work.targets.push_back({name_for(*sink, source_->file_stem()), files});
+    for (const SelectedFile& file : merges(*sink) ? Files() : files)
+      work.targets.push_back({name_for(*sink, file), {&file, 1}});
+    if (!offload(work)) return false;
+    count_read(files);
+    sink->commit();
+    return true;
+  }
+
   void to_files(FileSink& sink) {
     if (files_ && (!outcome_.parsed || !merges(sink))) {
       file_by_file(sink);
@@ -211,22 +241,17 @@ private:
   }
 
   void copy_file(FileSink& sink, const SelectedFile& file) {
-    const bool flattens = behaviour() == "FlattenHierarchy";
     const bool as_stored = !outcome_.parsed && files_->compression().same_as(sink.compression()) &&
                            !(sink.is_one_archive() && files_->files().size() > 1);
     for (const SelectedFile& part : as_stored ? std::vector{file} : on_side("Source", [&] {
            return files_->unpacked(file);
          })) {
-      Path name = flattens ? cat(sink.generated_stem(), "_", new_guid(),
-                                 Path(part.relative).extension().string())
-                           : part.relative;
-      if (!outcome_.parsed) {
-        sink.write_bytes(name.string(), !as_stored,
+      if (outcome_.parsed) {
+        move_rows(sink, name_for(sink, part), Files(&part, 1));
+      } else {
+        sink.write_bytes(name_for(sink, part), !as_stored,
                          [&](Output& output) { files_->copy_bytes(part, output); });
-        continue;
       }
-      if (sink.fixed_name().empty()) name.replace_extension(sink.format().extension());
-      move_rows(sink, name.string(), Files(&part, 1));
     }
   }
 
@@ -245,8 +270,8 @@ private:
 }  // namespace
 
 CopyOutcome copy(Transfer& transfer, const Endpoint& from, const Endpoint& to,
-                 const Properties& activity, const std::stop_source& stop) {
-  return on_side("Source", [&] { return Copier(transfer, from, to, activity, stop).run(); });
+                 const Properties& activity, const std::stop_source& stop, const Offload& offload) {
+  return on_side("Source", [&] { return Copier(transfer, from, to, activity, stop).run(offload); });
 }
 
 }  // namespace weir::connectors

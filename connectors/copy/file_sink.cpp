@@ -15,6 +15,11 @@ public:
     output_->write(bytes);
     transfer_.bytes_written += std::ssize(bytes);
   }
+  void adopt(const std::string& from, std::int64_t size) override {
+    transfer_.check_stop();
+    output_->adopt(from, size);
+    transfer_.bytes_written += size;
+  }
   void seal() override { output_->seal(); }
   void commit() override {
     output_->commit();
@@ -42,6 +47,9 @@ public:
 
   void write(std::string_view bytes) override {
     output_ ? output_->write(bytes) : scratch_.write(bytes);
+  }
+  void adopt(const std::string& from, std::int64_t size) override {
+    output_ ? output_->adopt(from, size) : Output::adopt(from, size);
   }
   void seal() override {
     output_ ? sink_.add_ready(std::move(output_))

@@ -72,6 +72,8 @@ void Mapper::convert_to(Route& route, Column to) const {
 void Mapper::fit_to_target(Route& route) const {
   if (target_.is_text && route.output.kind < Kind::String) {
     const Conventions conventions = conventions_for(route, Column());
+    route.writes_digits = route.output.kind == Kind::Decimal && conventions.keeps_scale &&
+                          conventions.format.empty() && conventions.culture.name.empty();
     if (conventions.boolean_as_number || !conventions.format.empty() ||
         (conventions.keeps_scale && route.output.kind == Kind::Decimal) ||
         !conventions.culture.name.empty())
@@ -231,6 +233,14 @@ void Mapper::reject(const Error& fault, std::string_view row) {
   if (!transfer_.skip_row) throw Error(fault);
   ++transfer_.rows_read;
   transfer_.skip_row(fault, row);
+}
+
+std::vector<std::optional<std::size_t>> Mapper::plain_inputs() const {
+  std::vector<std::optional<std::size_t>> inputs;
+  for (const Route& route : routes_)
+    inputs.push_back(route.steps.size() == (route.writes_digits ? 1U : 0U) ? route.input
+                                                                           : std::nullopt);
+  return inputs;
 }
 
 void Mapper::report_warnings() {

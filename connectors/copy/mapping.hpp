@@ -26,6 +26,9 @@ public:
   void reject(const Error& fault, std::string_view row) override;
   // Begins the next sink, if no file did, and reports what conversions dropped or guessed.
   void finish();
+  // After `begin`, the column that each written one comes from. Nothing for one that is converted,
+  // other than from a decimal to its digits.
+  [[nodiscard]] std::vector<std::optional<std::size_t>> plain_inputs() const;
 
 private:
   struct Route {
@@ -33,6 +36,7 @@ private:
     Column output;
     Translator::Mapping mapping;
     std::vector<Converter> steps;
+    bool writes_digits = false;
   };
 
   [[nodiscard]] Route route_for(const Translator::Mapping& mapping, std::size_t position,

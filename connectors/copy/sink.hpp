@@ -21,6 +21,8 @@ public:
 
   [[nodiscard]] const Format& format() const { return *format_; }
   [[nodiscard]] const Compression& compression() const { return compression_; }
+  [[nodiscard]] Store& store() const { return *store_; }
+  [[nodiscard]] std::string folder() const { return location_.folder_path(); }
   // The dataset's file name; empty if it has none.
   [[nodiscard]] const std::string& fixed_name() const { return location_.file; }
   [[nodiscard]] bool splits_files() const { return max_rows_ > 0; }

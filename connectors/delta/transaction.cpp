@@ -1,7 +1,5 @@
 #include "connectors/delta/transaction.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "core/encoding.hpp"
@@ -41,8 +39,8 @@ void Transaction::define(const Array& fields, const std::vector<std::string>& pa
   actions_.emplace_back(Object{{"metaData", metadata}});
 }
 
-void Transaction::add(const Path& parquet, const Object& partition, std::string_view codec) {
-  const Value statistics = file_statistics(parquet);
+void Transaction::add(const MadeFile& parquet, const Object& partition, std::string_view codec) {
+  const Value statistics = file_statistics(parquet.footer());
   if (statistics["numRecords"].integer() == 0) return;
   std::vector<std::string> parts;
   for (const auto& [name, value] : partition) {
@@ -56,13 +54,12 @@ void Transaction::add(const Path& parquet, const Object& partition, std::string_
   const std::string relative = join(parts, "/");
   const auto output =
       table_.store.create(written_.emplace_back(join_path({table_.root, relative})));
-  for_each_chunk(*read_file(File(parquet, O_RDONLY)),
-                 [&](std::string_view chunk) { output->write(chunk); });
+  parquet.deliver(*output);
   output->seal();
   output->commit();
   actions_.emplace_back(Object{{"add", Object{{"path", replace_all(relative, "%", "%25")},
                                               {"partitionValues", partition},
-                                              {"size", std::filesystem::file_size(parquet)},
+                                              {"size", parquet.size},
                                               {"modificationTime", milliseconds_},
                                               {"dataChange", changes_data},
                                               {"stats", to_json(statistics)}}}});

@@ -15,8 +15,8 @@ public:
 
   // Makes the table, or changes its definition if this differs from it.
   void define(const Array& fields, const std::vector<std::string>& partition_columns);
-  // Copies in a Parquet file. `partition` has text or null for each partition column.
-  void add(const Path& parquet, const Object& partition, std::string_view codec);
+  // Takes in a Parquet file. `partition` has text or null for each partition column.
+  void add(const MadeFile& parquet, const Object& partition, std::string_view codec);
   void remove(const Value& file);
 
   // False if another writer has meanwhile done something that this depends on. The work must then

@@ -13,6 +13,7 @@ struct Compression {
   Compression() = default;
   Compression(const Properties& dataset, bool is_parquet);
 
+  [[nodiscard]] bool is_none() const { return same_as({}); }
   [[nodiscard]] bool is_archive() const { return !archive.empty(); }
   [[nodiscard]] std::string extension() const;
   [[nodiscard]] bool same_as(const Compression& other) const {

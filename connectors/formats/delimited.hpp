@@ -21,6 +21,12 @@ struct Dialect {
   std::int64_t skipped_lines = 0;
 };
 
+constexpr std::string_view blank_row_warning =
+    "Some rows were written as blank lines, which readers pass over. Set the sink's nullValue.";
+
+// The starts of a delimiter that, at the end of a value, would have it found too early: | for ||.
+std::vector<std::string_view> false_starts(std::string_view delimiter);
+
 void read_delimited(Input& bytes, const Dialect& dialect, RowSink& sink, const Warn& warn);
 std::unique_ptr<RowWriter> make_delimited_writer(Output& output, const Dialect& dialect, Warn warn);
 

@@ -56,6 +56,8 @@ public:
                          int{d.escape.value_or(0)}, d.has_header, d.null_text, lower(d.encoding)});
   }
 
+  [[nodiscard]] const Dialect* dialect() const override { return &dialect_; }
+
   void read_rows(Input& input, RowSink& sink) const override {
     read_delimited(input, dialect_, sink, warn_);
   }

@@ -155,6 +155,9 @@ std::optional<std::size_t> DelimitedScanner::scan_row() {
   fault.reset();
   if (!unescaped_.empty()) unescaped_.clear();
   for (std::size_t at = 0; can_see(at); at += dialect_.delimiter.size()) {
+    if (fields.size() == 100'000)
+      throw Error("DelimitedTextRowTooLarge", "The row has more than 100,000 columns.",
+                  "check rowDelimiter", {.line = next_line_});
     Field& field = fields.emplace_back();
     const auto end = at < data_.size() && data_[at] == dialect_.quote ? scan_quoted(at, field)
                                                                       : scan_plain(at, field);

@@ -11,7 +11,10 @@ public:
       : dialect_(dialect),
         row_end_(dialect.row_delimiter.empty() ? "\r\n" : dialect.row_delimiter),
         out_(output, dialect.encoding, !dialect.encoding.empty()),
-        warn_(std::move(warn)) {}
+        warn_(std::move(warn)),
+        false_starts_(false_starts(dialect.delimiter)) {
+    false_starts_.append_range(false_starts(row_end_));
+  }
 
   void begin(const Schema& schema) override {
     schema_ = schema;
@@ -49,10 +52,7 @@ public:
 
   void commit() override {
     out_.flush();
-    if (has_blank_row_)
-      warn_(
-          "Some rows were written as blank lines, which readers pass over. Set the sink's "
-          "nullValue.");
+    if (has_blank_row_) warn_(std::string(blank_row_warning));
     if (!ambiguous_column_.empty()) {
       warn_(cat("Values of '", ambiguous_column_,
                 "' will not read back as they were, since the sink has no quoteChar."));
@@ -60,10 +60,12 @@ public:
   }
 
 private:
-  // The length of the delimiter, line break or special character that `text` starts with.
+  // The length of the delimiter or the row's end that `text` starts with. Without quotes, only what
+  // the reader would stop at may be escaped, since it leaves any other escape in the value.
   [[nodiscard]] std::size_t special_size(std::string_view text) const {
     if (text.starts_with(dialect_.delimiter)) return dialect_.delimiter.size();
     if (text.starts_with(row_end_)) return row_end_.size();
+    if (!dialect_.quote && !dialect_.row_delimiter.empty()) return 0;
     return text[0] == dialect_.quote || text[0] == '\r' || text[0] == '\n' ? 1 : 0;
   }
 
@@ -73,6 +75,9 @@ private:
     bool quoted = is_text;
     for (std::size_t at = 0; !quoted && at < text.size(); ++at)
       quoted = special_size(text.substr(at)) > 0;
+    const bool runs_on = std::ranges::any_of(
+        false_starts_, [&](std::string_view start) { return text.ends_with(start); });
+    quoted = quoted || runs_on;
     if (dialect_.quote) {
       if (quoted) out += *dialect_.quote;
       for (const char c : text) {
@@ -82,9 +87,13 @@ private:
       if (quoted) out += *dialect_.quote;
       return;
     }
-    if (is_text && text == dialect_.null_text) ambiguous_column_ = column.name;
+    if (runs_on || (is_text && text == dialect_.null_text)) ambiguous_column_ = column.name;
     while (!text.empty()) {
       const std::size_t special = text[0] == dialect_.escape ? 1 : special_size(text);
+      // A reader that takes any line break would end the row here.
+      if (special == 0 && (text[0] == '\r' || text[0] == '\n') &&
+          row_end_.find_first_of("\r\n") != row_end_.npos)
+        ambiguous_column_ = column.name;
       if (special > 0 && dialect_.escape) out += *dialect_.escape;
       if (special > 0 && !dialect_.escape) ambiguous_column_ = column.name;
       out += text.substr(0, std::max<std::size_t>(special, 1));
@@ -96,6 +105,7 @@ private:
   std::string row_end_;
   TextOutput out_;
   Warn warn_;
+  std::vector<std::string_view> false_starts_;
   Schema schema_;
   std::string ambiguous_column_;
   bool has_blank_row_ = false;
@@ -106,6 +116,14 @@ private:
 std::unique_ptr<RowWriter> make_delimited_writer(Output& output, const Dialect& dialect,
                                                  Warn warn) {
   return std::make_unique<DelimitedWriter>(output, dialect, std::move(warn));
+}
+
+std::vector<std::string_view> false_starts(std::string_view delimiter) {
+  std::vector<std::string_view> starts;
+  for (std::size_t size = 1; size < delimiter.size(); ++size) {
+    if (delimiter.starts_with(delimiter.substr(size))) starts.push_back(delimiter.substr(0, size));
+  }
+  return starts;
 }
 
 }  // namespace weir::connectors

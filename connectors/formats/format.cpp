@@ -47,14 +47,14 @@ std::unique_ptr<Format> make_format(const Dataset& dataset, const Properties& se
 
 Schema text_columns(const std::vector<std::optional<std::string>>& first_row, bool is_header) {
   Schema schema;
-  for (const auto& cell : first_row) {
+  for (std::set<std::string> names; const auto& cell : first_row) {
     const std::size_t number = schema.size() + 1;
     if (is_header && cell.value_or("").empty()) {
       throw Error("DelimitedTextColumnNameNotAllowNull",
                   cat("column ", number, ": The header has no name here."));
     }
     const std::string name = is_header ? *cell : cat("Prop_", number - 1);
-    if (is_header && std::ranges::contains(schema, name, &Column::name)) {
+    if (is_header && !names.insert(name).second) {
       throw Error("UserErrorDuplicateColumnName",
                   cat("column ", number, ": The header has the name '", name, "' twice."));
     }

@@ -15,6 +15,8 @@ constexpr std::size_t max_record_bytes = 64 << 20;
 // False when no more are wanted.
 using TakeDocument = std::function<bool(const Value&)>;
 
+struct Dialect;
+
 // How a file's bytes stand for rows, or for documents that rows are drawn from.
 class Format {
 public:
@@ -26,6 +28,8 @@ public:
   [[nodiscard]] virtual std::string signature() const = 0;
   [[nodiscard]] virtual bool has_documents() const { return false; }
 
+  // Null unless it is delimited text.
+  [[nodiscard]] virtual const Dialect* dialect() const { return nullptr; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
   // Each of these throws unless the format overrides it. A reader's errors have a line, if any.

@@ -43,6 +43,7 @@ template <class Options>
 Options with_transport() {
   Azure::Core::Http::CurlTransportOptions transport;
   transport.ConnectionTimeout = std::chrono::seconds(15);
+  transport.EnableCurlSslCaching = false;  // With it, this version leaks 7 KB for each connection.
   if (const char* file = authority_file()) transport.CAInfo = file;
   Options options;
   options.Transport.Transport = std::make_shared<Azure::Core::Http::CurlTransport>(transport);
@@ -50,37 +51,37 @@ Options with_transport() {
   return options;
 }
 
-blobs::BlobServiceClient client_for(const std::string& url, const ConnectionString& parts) {
-  const auto options = with_transport<blobs::BlobClientOptions>();
-  if (const std::string key = parts.find("AccountKey"); !key.empty()) {
-    if (!from_base64(key))
-      refuse("The storage account's key is not in Base64.", "copy it again, whole");
-    return blobs::BlobServiceClient(url,
-                                    std::make_shared<Azure::Storage::StorageSharedKeyCredential>(
-                                        parts.find("AccountName"), key),
-                                    options);
-  }
-  if (const std::string sas = parts.find("SharedAccessSignature"); !sas.empty())
-    return blobs::BlobServiceClient(cat(url, sas.starts_with('?') ? "" : "?", sas), options);
+std::shared_ptr<Azure::Core::Credentials::TokenCredential> identity_for(
+    const ConnectionString& parts) {
   if (!parts.find("ClientSecret").empty()) {
     auto asking = with_transport<Azure::Identity::ClientSecretCredentialOptions>();
     if (!parts.find("AuthorityHost").empty()) asking.AuthorityHost = parts.find("AuthorityHost");
-    return blobs::BlobServiceClient(
-        url,
-        std::make_shared<Azure::Identity::ClientSecretCredential>(
-            parts.find("TenantId"), parts.find("ClientId"), parts.find("ClientSecret"), asking),
-        options);
+    return std::make_shared<Azure::Identity::ClientSecretCredential>(
+        parts.find("TenantId"), parts.find("ClientId"), parts.find("ClientSecret"), asking);
   }
   if (!iequals(parts.find("Credential"), "default"))
     refuse("The storage account is given no credential.",
            "bind it with azure: and an AccountKey, a SharedAccessSignature, a TenantId, ClientId "
-           "and ClientSecret, "
-           "or Credential=default for a managed identity or az login");
-  return blobs::BlobServiceClient(
-      url,
-      std::make_shared<Azure::Identity::DefaultAzureCredential>(
-          with_transport<Azure::Core::Credentials::TokenCredentialOptions>()),
-      options);
+           "and ClientSecret, or Credential=default for a managed identity or az login");
+  return std::make_shared<Azure::Identity::DefaultAzureCredential>(
+      with_transport<Azure::Core::Credentials::TokenCredentialOptions>());
+}
+
+AzureAccount signed_in(const std::string& url, const std::string& container,
+                       const ConnectionString& parts) {
+  using Client = blobs::BlobServiceClient;
+  const auto options = with_transport<blobs::BlobClientOptions>();
+  const std::string name = parts.find("AccountName");
+  if (const std::string text = parts.find("AccountKey"); !text.empty()) {
+    if (!from_base64(text))
+      refuse("The storage account's key is not in Base64.", "copy it again, whole");
+    const auto key = std::make_shared<Azure::Storage::StorageSharedKeyCredential>(name, text);
+    return {Client(url, key, options), url, container, name, key};
+  }
+  if (const std::string sas = parts.find("SharedAccessSignature"); !sas.empty())
+    return {Client(cat(url, sas.starts_with('?') ? "" : "?", sas), options), url, container, name};
+  const auto identity = identity_for(parts);
+  return {Client(url, identity, options), url, container, name, nullptr, identity};
 }
 
 AzureAccount read_account(const std::string& address) {
@@ -110,7 +111,7 @@ AzureAccount read_account(const std::string& address) {
   const std::string container = steps.size() > count ? steps[count] : "";
   steps.resize(count);
   url = join(steps, "/");
-  return {client_for(url, parts), url, container};
+  return signed_in(url, container, parts);
 }
 
 }  // namespace

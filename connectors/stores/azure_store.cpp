@@ -115,8 +115,8 @@ private:
 // Every piece is from the same version of the blob.
 class BlobInput final : public Input {
 public:
-  BlobInput(std::shared_ptr<const Requests> requests, std::string path)
-      : requests_(std::move(requests)), path_(std::move(path)) {
+  BlobInput(std::shared_ptr<const Requests> requests, std::string path, std::int64_t start = 0)
+      : requests_(std::move(requests)), path_(std::move(path)), offset_(start) {
     requests_->make("read", path_, [&] {
       const auto properties = requests_->blob(path_).GetProperties({}, requests_->context).Value;
       size_ = properties.BlobSize;
@@ -137,14 +137,15 @@ public:
 
 private:
   bool fetch() {
-    if (offset_ == size_) return false;
+    if (offset_ >= size_) return false;
     const std::int64_t length = std::min<std::int64_t>(piece_bytes, size_ - offset_);
     blobs::DownloadBlobOptions options;
     options.Range = Azure::Core::Http::HttpRange{offset_, length};
     options.AccessConditions.IfMatch = version_;
     piece_.resize(static_cast<std::size_t>(length));
     requests_->make("read", path_, [&] {
-      const auto reply = requests_->blob(path_).Download(options, requests_->context);
+      const blobs::BlockBlobClient blob = requests_->blob(path_);  // The reply retries through it.
+      const auto reply = blob.Download(options, requests_->context);
       if (reply.Value.BodyStream->ReadToCount(reinterpret_cast<std::uint8_t*>(piece_.data()),
                                               piece_.size(), requests_->context) != piece_.size())
         throw std::runtime_error("the connection was lost.");
@@ -158,10 +159,22 @@ private:
   std::string path_;
   Azure::ETag version_;
   std::int64_t size_ = 0;
-  std::int64_t offset_ = 0;
+  std::int64_t offset_;
   std::string piece_;
   std::size_t used_ = 0;
 };
+
+std::string reading_signature(const std::string& path,
+                              const Azure::Storage::StorageSharedKeyCredential& key) {
+  Azure::Storage::Sas::BlobSasBuilder signature;
+  signature.Protocol = Azure::Storage::Sas::SasProtocol::HttpsAndHttp;
+  signature.ExpiresOn = std::chrono::system_clock::now() + std::chrono::hours(1);
+  signature.BlobContainerName = path.substr(0, path.find('/'));
+  signature.BlobName = path.substr(path.find('/') + 1);
+  signature.Resource = Azure::Storage::Sas::BlobSasResource::Blob;
+  signature.SetPermissions(Azure::Storage::Sas::BlobSasPermissions::Read);
+  return signature.GenerateSasToken(key);
+}
 
 // Staged blocks are no part of a blob until their list is committed, which is one step.
 class BlobOutput final : public Output {
@@ -172,6 +185,28 @@ public:
   void write(std::string_view bytes) override {
     if ((piece_ += bytes).size() >= piece_bytes) stage();
   }
+  // The service copies it, so the service must be shown that it may read it.
+  void adopt(const std::string& from, std::int64_t size) override {
+    constexpr std::int64_t block_bytes = 256 << 20;
+    const AzureAccount& account = *requests_->account;
+    requests_->make("write", path_, [&] {
+      for (std::int64_t offset = 0; offset < size; offset += block_bytes) {
+        std::string source = requests_->blob(from).GetUrl();
+        blobs::StageBlockFromUriOptions options;
+        options.SourceRange =
+            Azure::Core::Http::HttpRange{offset, std::min(block_bytes, size - offset)};
+        if (account.key) source += reading_signature(from, *account.key);
+        if (account.identity)
+          options.SourceAuthorization =
+              "Bearer " +
+              account.identity
+                  ->GetToken({.Scopes = {"https://storage.azure.com/.default"}}, requests_->context)
+                  .Token;
+        blob_.StageBlockFromUri(new_block(), source, options, requests_->context);
+      }
+    });
+  }
+
   void seal() override {
     if (!piece_.empty()) stage();
     piece_.shrink_to_fit();
@@ -203,9 +238,13 @@ private:
     }
   }
 
+  // All the ids of a blob must be equally long. Azure's own clients use 48 bytes too.
+  const std::string& new_block() {
+    return blocks_.emplace_back(to_base64(cat(id_, zero_padded(std::ssize(blocks_), 12))));
+  }
+
   void stage() {
-    // All the ids of a blob must be equally long. Azure's own clients use 48 bytes too.
-    blocks_.push_back(to_base64(cat(id_, zero_padded(std::ssize(blocks_), 12))));
+    new_block();
     requests_->make("write", path_, [&] {
       if (!requests_->has_written) look_for_container();
       requests_->has_written = true;
@@ -292,7 +331,9 @@ public:
       folder.empty() ? list_containers(entries) : list_blobs(folder, entries);
     });
     std::vector<Entry> all;
-    for (auto& entry : entries) all.push_back(std::move(entry.second));
+    for (auto& [key, entry] : entries) {
+      if (!entry.name().starts_with(draft_prefix)) all.push_back(std::move(entry));
+    }
     return all;
   }
 
@@ -322,6 +363,21 @@ public:
   }
 
   void flush() override {}
+
+  std::string tail(const Entry& file, std::int64_t count) override {
+    BlobInput end(requests_, file.path, file.size - count);
+    return read_all(end, static_cast<std::size_t>(count));
+  }
+
+  // An account whose address is not Azure's goes by its name, for fs.azure.abfs.endpoint to place.
+  [[nodiscard]] std::string url(const std::string& path) const override {
+    const AzureAccount& account = *requests_->account;
+    const std::string host = split(account.url, "/")[2];
+    const std::size_t slash = std::min(path.find('/'), path.size());
+    return cat(account.url.starts_with("https") ? "abfss://" : "abfs://", path.substr(0, slash),
+               "@", host.contains(".blob.") ? replace_all(host, ".blob.", ".dfs.") : account.name,
+               path.substr(slash));
+  }
   [[nodiscard]] std::string describe(const std::string& path) const override {
     return requests_->describe(path);
   }

@@ -17,8 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view draft_prefix = ".weir-";
-
 // Written with no name where the system allows, so that not even a crash leaves anything behind,
 // and otherwise under a hidden one. Missing folders are made only on commit.
 class FileOutput final : public Output {
@@ -45,6 +43,14 @@ public:
   }
 
   void write(std::string_view bytes) override { file_.write(bytes); }
+
+  void adopt(const std::string& from, std::int64_t size) override {
+    if (named_) ::unlink(draft_.c_str());
+    named_ = true;
+    const bool is_linked = ::link(from.c_str(), draft_.c_str()) == 0;
+    file_ = File(draft_, is_linked ? O_RDONLY : O_WRONLY | O_CREAT | O_EXCL);
+    if (!is_linked) Output::adopt(from, size);
+  }
 
   void seal() override {
     if (!named_ && ::linkat(AT_FDCWD, file_.alias().c_str(), AT_FDCWD, draft_.c_str(),

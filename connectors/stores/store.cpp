@@ -1,5 +1,8 @@
 #include "connectors/stores/store.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "core/error.hpp"
 #include "core/properties.hpp"
 #include "core/text.hpp"
@@ -58,6 +61,19 @@ std::string join_path(const std::vector<std::string>& parts) {
     }
   }
   return join(names, "/");
+}
+
+void copy_file_to(Output& output, const Path& file) {
+  for_each_chunk(*read_file(File(file, O_RDONLY)),
+                 [&](std::string_view chunk) { output.write(chunk); });
+}
+
+void Output::adopt(const std::string& from, std::int64_t /*size*/) { copy_file_to(*this, from); }
+
+std::string Store::tail(const Entry& file, std::int64_t count) {
+  File whole = open(file.path)->as_file();
+  ::lseek(whole.descriptor(), -count, SEEK_END);
+  return read_all(*read_file(std::move(whole)), static_cast<std::size_t>(count));
 }
 
 bool Output::commit_if_absent() {

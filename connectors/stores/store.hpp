@@ -41,7 +41,21 @@ public:
   virtual void commit() = 0;
   // The same, unless a file is there already: of several that try at once, one succeeds.
   virtual bool commit_if_absent();
+  // In place of any write, takes a finished file for its content, if it can without reading it.
+  // `from` is a local file for a folder, and otherwise a path in the same store.
+  virtual void adopt(const std::string& from, std::int64_t size);
 };
+
+// A file that an engine has written, on its way to an Output.
+struct MadeFile {
+  std::int64_t size = 0;
+  std::function<Path()> footer;  // A local file that ends as this one does.
+  std::function<void(Output&)> deliver;
+};
+void copy_file_to(Output& output, const Path& file);
+
+// What starts the name of a file or a folder that is still being written. No store lists one.
+constexpr std::string_view draft_prefix = ".weir-";
 
 struct Entry {
   std::string path;
@@ -72,6 +86,12 @@ public:
   [[nodiscard]] virtual std::optional<Path> local_file(const std::string& /*path*/) const {
     return std::nullopt;
   }
+  // As Hadoop addresses it.
+  [[nodiscard]] virtual std::string url(const std::string& path) const {
+    return "file://" + describe(path);
+  }
+  // Its last bytes, of which it must have `count`.
+  virtual std::string tail(const Entry& file, std::int64_t count);
   // Where a person would look for it. Paths to one file are described alike.
   [[nodiscard]] virtual std::string describe(const std::string& path) const = 0;
 };

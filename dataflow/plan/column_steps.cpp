@@ -47,11 +47,7 @@ void unroll(const StepCall& call, Stream& stream, const Syntax& path, std::size_
   const Expr rows = drops ? items
                           : when(has_items, items,
                                  operation("array", items.type, {literal(items.type.parts[0])}));
-  const Output element{new_column(items.type.parts[0]), operation("unnest", {}, {rows})};
-  const Output place{new_column(long_type), operation("unnest places", {}, {rows})};
-  stream.extend({element, place});
-  stream.order.push_back(sort_key(place.column));
-  unrolled.emplace_back(items, element.column);
+  unrolled.emplace_back(items, stream.unroll(rows));
 }
 
 }  // namespace
@@ -153,12 +149,9 @@ Streams unpivot_step(const StepCall& call) {
   if (pairs.empty()) invalid("No column is left to unpivot.");
   call.audit(binder);
   const Expr all = operation("array", Type::array_of(pairs[0].type), pairs);
-  const Output pair{new_column(pairs[0].type), operation("unnest", {}, {all})};
-  const Output place{new_column(long_type), operation("unnest places", {}, {all})};
-  stream.extend({pair, place});
-  stream.order.push_back(sort_key(place.column));
-  columns.push_back(call.column(declared[0].text, field_of(pair.column, "key")));
-  columns.push_back(call.column(declared[1].text, field_of(pair.column, "value")));
+  const Expr pair = stream.unroll(all);
+  columns.push_back(call.column(declared[0].text, field_of(pair, "key")));
+  columns.push_back(call.column(declared[1].text, field_of(pair, "value")));
   compute(stream, columns);
   stream.columns = columns;
   if (call.settings.options.flag("ignoreNullPivots"))

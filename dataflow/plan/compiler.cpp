@@ -124,6 +124,11 @@ Compiler::Compiler(Environment& outside, const pipelines::DataFlow& flow,
   try {
     text_ = flow.script();
     script_ = parse_script(text_);
+    for (std::set<std::string, IgnoreCase> names; const Step& step : script_.steps) {
+      if (!names.insert(step.name).second) invalid(cat("Two steps are named '", step.name, "'."));
+      if (step.call.is_call("sink") && !step.branches.empty())
+        invalid(cat("The sink '", step.name, "' cannot have branches."));
+    }
     const NameMap<Expr> values = arguments.value_or(NameMap<Expr>());
     for (const Syntax& declared : script_.parameters) {
       const auto given = values.find(declared.text);
@@ -243,6 +248,9 @@ void Compiler::compile(const Step& step) {
   for (std::size_t i = 0; i < made.size(); ++i) {
     const std::string name =
         step.branches.empty() ? step.name : cat(step.name, "@", step.branches[i]);
+    // Each way from a source to here has sort keys of its own.
+    if (made[i].order.size() > 20'000)
+      invalid("Its streams are joined or united too many times over.");
     for (Column& column : made[i].columns) column.path.insert(column.path.end(), {step.name, name});
     streams_[name] = std::move(made[i]);
   }

@@ -4,6 +4,7 @@
 
 #include "core/culture.hpp"
 #include "core/text.hpp"
+#include "dataflow/sql/java_patterns.hpp"
 
 namespace weir::dataflow {
 namespace {
@@ -27,13 +28,48 @@ Expr plain_number(Expr text, const std::string& format, const std::string& local
   return text;
 }
 
+Expr format_number(const Expr& value, const NumberPattern& pattern) {
+  const auto text = [](const char* name, std::vector<Expr> arguments) {
+    return operation(name, string_type, std::move(arguments));
+  };
+  const auto count = [](std::size_t digits) { return number(static_cast<std::int64_t>(digits)); };
+  const Expr zero = text_literal("0");
+  const Expr point = text_literal(".");
+  const Expr digits = new_column(string_type);
+  const Expr halves =
+      operation("split", Type::array_of(string_type), {text("concat", {digits, point}), point});
+  const Expr bare = text("ltrim", {text("at", {halves, number(1)}), zero});
+  Expr whole =
+      when(test("<", {operation("length", integer_type, {bare}), count(pattern.least_whole)}),
+           text("lpad", {bare, count(pattern.least_whole), zero}), bare);
+  if (pattern.group > 0)
+    whole = text("reverse", {text("regexReplace", {text("reverse", {whole}),
+                                                   text_literal(cat("(.{", pattern.group, "})\\B")),
+                                                   text_literal("$1,")})});
+  const Expr places = text("at", {halves, number(2)});
+  const Expr fraction = text(
+      "concat", {point, text("left", {places, count(pattern.least_places)}),
+                 text("rtrim", {text("dropLeft", {places, count(pattern.least_places)}), zero})});
+
+  const Type type = value.type.id > Decimal ? double_type : Type::decimal(38, value.type.scale);
+  Expr size = operation("abs", type, {operation("cast", type, {value})});
+  if (pattern.percent) size = operation("*", type, {size, number(100)});
+  const Expr rounded = text("rounded digits", {size, count(pattern.most_places)});
+  const Expr laid_out =
+      operation("map", Type::array_of(string_type),
+                {operation("array", Type::array_of(string_type), {rounded}),
+                 lambda({digits}, text("concat", {whole, text("rtrim", {fraction, point})}))});
+  return text("concat", {when(test("<", {value, number(0)}), text_literal("-"), text_literal("")),
+                         text_literal(pattern.prefix), text("at", {laid_out, number(1)}),
+                         text_literal(pattern.suffix)});
+}
+
 Expr to_text(Expr value, const std::string& format) {
   const Type from = value.type;
   if (!format.empty() && from.is_time())
     return operation("format time", string_type,
                      {convert(value, timestamp_type), text_literal(format)});
-  if (!format.empty() && from.is_number())
-    return operation("format number", string_type, {value, text_literal(format)});
+  if (!format.empty() && from.is_number()) return format_number(value, NumberPattern(format));
   const char* name = from.is_nested()                    ? "to json"
                      : from.is(Binary)                   ? "bytes to text"
                      : from.is(Double) || from.is(Float) ? "real to text"

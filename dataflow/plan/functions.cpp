@@ -73,6 +73,9 @@ Expr bind_call(Binder& binder, const Syntax& syntax) {
                                           : cat(least, " to ", letters.size()),
                 " argument(s), not ", count, "."));
   }
+  if (count > 2000 && !iequals(syntax.text, "array"))
+    invalid(cat(found->first, " takes at most 2,000 arguments, not ",
+                with_commas(std::ssize(syntax.items)), "."));
   const Call call{binder, found->first, syntax.items};
   if (function.bind) return function.bind(call);
   std::vector<Expr> arguments;

@@ -95,8 +95,11 @@ Expr extreme(const Call& call) {
 Expr at_end(const Call& call) {
   Group group(call);
   const Expr value = group.as('_');
-  if (call.has(1) && call.binder.constant(call.items[1]).boolean())
+  if (call.has(1) && call.binder.constant(call.items[1]).boolean()) {
+    if (call.binder.grouping == Grouping::Window)
+      return group.take(cat(call.name, " not null"), value.type, {value});
     group.also(test("is not null", {value}));
+  }
   return group.take(std::string(call.name), value.type, {value}, true);
 }
 

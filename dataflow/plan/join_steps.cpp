@@ -128,18 +128,19 @@ Streams join_step(const StepCall& call) {
 
 Streams lookup_step(const StepCall& call) {
   const Properties& options = call.settings.options;
-  Stream left = call.inputs[0];
+  const Stream& left = call.inputs[0];
   Stream right = right_of(call);
   // Scripts from before `multiple` have every match.
   const bool picks = !options.flag("multiple", !options.has("pickup"));
-  const Expr row = picks ? left.add(over(operation("rowNumber", long_type), {}, {})) : Expr();
+
   const Expr found = right.add(truth(true));
   std::vector<Expr> order;
   try {
     order = bind_sort_keys(call, right);
   } catch (const Error&) {
     call.compiler.surroundings.fault_offset.reset();
-    bind_sort_keys(call, left);  // The same for all of a row's matches, so it decides nothing.
+    Stream unused = left;  // The same for all of a row's matches, so it decides nothing.
+    bind_sort_keys(call, unused);
   }
   Stream stream = joined(call, left, right, "LEFT");
   stream.matched = found;
@@ -150,8 +151,10 @@ Streams lookup_step(const StepCall& call) {
       key = sort_key(key.arguments[0], !key.text->starts_with("descending"),
                      key.text->ends_with("last"));
   }
+  std::vector<Expr> row;  // No two rows of a stream have the same sort keys.
+  for (const Expr& key : left.order) row.push_back(key.arguments[0]);
   stream.filter(
-      test("==", {stream.add(over(operation("rowNumber", long_type), {row}, order)), number(1)}));
+      test("==", {stream.add(over(operation("rowNumber", long_type), row, order)), number(1)}));
   stream.order = left.order;
   return {stream};
 }

@@ -66,6 +66,14 @@ void Stream::filter(Expr condition) {
       Node{.kind = Node::Kind::Filter, .inputs = {node}, .condition = std::move(condition)});
 }
 
+Expr Stream::unroll(const Expr& items) {
+  const Output element{new_column(items.type.parts[0]), items};
+  const Output place{new_column(long_type)};
+  node = std::make_shared<Node>(Node::Kind::Unroll, std::vector{node}, std::vector{element, place});
+  order.push_back(sort_key(place.column));
+  return element.column;
+}
+
 std::vector<Expr*> Stream::held() {
   std::vector<Expr*> all;
   for (Column& column : columns) all.push_back(&column.value);

@@ -40,6 +40,10 @@ Expr new_column(Type type);
 inline Expr operation(std::string name, Type type, std::vector<Expr> arguments = {}) {
   return {Expr::Kind::Operation, std::move(type), std::move(name), std::move(arguments)};
 }
+// A value that is given in the SQL of its engine, such as a column of a kept table.
+inline Expr sql_value(Type type, std::string_view sql) {
+  return operation("sql", std::move(type), {text_literal(sql)});
+}
 // An operation that gives a Boolean.
 inline Expr test(std::string name, std::vector<Expr> arguments) {
   return operation(std::move(name), boolean_type, std::move(arguments));
@@ -57,7 +61,8 @@ struct Output {
 
 struct Node {
   enum class Kind : std::uint8_t {
-    Scan,     // `outputs`, from the Parquet files named in `files`
+    Scan,     // `outputs`, from `stored`
+    Unroll,   // a row for each item of the first output's value; the second is its place
     Extend,   // the input's columns, and `outputs`
     Project,  // only `outputs`
     Filter,
@@ -72,7 +77,7 @@ struct Node {
   std::optional<Expr> condition;
   std::string join;  // INNER, LEFT, RIGHT, FULL, SEMI or ANTI.
   std::size_t keys = 0;
-  std::vector<std::string> files;
+  std::string stored;  // What follows FROM, in the SQL of its engine. Empty for no rows.
 };
 
 // In the order in which a table takes them.
@@ -103,6 +108,8 @@ struct Stream {
   Expr add(const Expr& value);
   void extend(std::vector<Output> outputs);
   void filter(Expr condition);
+  // Gives each row once for each of its items, in their order, and the column that holds the item.
+  Expr unroll(const Expr& items);
   // Gives every column a new id, so that the stream can meet another from the same source.
   void renumber();
   // Each column that it holds, seen or hidden.

@@ -184,38 +184,38 @@ private:
     change.define(fields, partitioning(snapshot));
 
     const auto& columns = sink_.stream.columns;
-    std::vector<std::string> values(fields.size(), "NULL");
+    std::vector<Expr> values(fields.size());
     std::vector<bool> given(fields.size());
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (const auto place = place_of(fields, columns[i].name)) {
-        values[*place] = cat("v", i);
+        values[*place] = sql_value(columns[i].value.type, cat("s.v", i));
         given[*place] = true;
       }
     }
-    for (std::size_t i = 0; i < values.size(); ++i)
-      values[i] =
-          cat("CAST(s.", values[i] == "NULL" ? "nothing" : values[i], " AS ",
-              session_.engine->dialect().type(type_of_delta(fields[i]["type"])), ") AS v", i);
+    const Dialect& dialect = session_.engine->dialect();
     const std::string mark = cat("v", columns.size());
-    const std::string rows =
-        cat("SELECT ", join(values, ", "), ", s.", mark, " AS v", fields.size(),
-            " FROM (SELECT *, NULL AS nothing FROM ", rows_, ") s");
+    std::string rows = "SELECT ";
+    for (std::size_t i = 0; i < values.size(); ++i)
+      rows += cat(to_sql(dialect, operation("cast", type_of_delta(fields[i]["type"]), {values[i]})),
+                  " AS v", i, ", ");
+    rows += cat("s.", mark, " AS v", fields.size(), " FROM ", rows_, " s",
+                sink_.stream.is_sorted ? dialect.clauses().kept_order : "");
 
     if (empties()) change.remove_all();
     if (merges(snapshot)) {
       std::vector<std::size_t> keys;
       for (const std::size_t key : policy_.keys)
         keys.push_back(*place_of(fields, columns[key].name));
-      count_ = policy_.count_allowed(session_, rows_, mark);
+      count_ = policy_.count_allowed(session_, *session_.engine, rows_, mark);
       change.merge(session_.engine->keep(rows), policy_, keys, given,
                    [&](const Value& file) { return !empties() && is_candidate(file, fields); });
       return change.commit("MERGE", {{"keys", join(sink_.list("keys"), ",")}});
     }
-    count_ = session_.count(rows_);
+    count_ = session_.engine->count(rows_);
     if (const std::int64_t unwanted =
-            sink_.stream.mark
-                ? session_.count(cat(rows_, " WHERE ", mark, " = ", static_cast<int>(Mark::Delete)))
-                : 0;
+            sink_.stream.mark ? session_.engine->count(cat(rows_, " WHERE ", mark, " = ",
+                                                           static_cast<int>(Mark::Delete)))
+                              : 0;
         unwanted > 0) {
       session_.transfer.warn(cat("As in ADF, '", table_.root, "' took every row, and so ",
                                  counted(unwanted, "row"), " marked for deletion, because ",

@@ -9,6 +9,20 @@ namespace weir::dataflow {
 
 namespace delta = connectors::delta;
 
+namespace {
+
+Type decimal_of(const std::string& name) {
+  const std::vector<std::string> digits = split(name.substr(8, name.size() - 9), ",");
+  const auto precision = parse_integer(trim(digits[0]));
+  const auto scale = parse_integer(trim(digits.back()));
+  if (digits.size() != 2 || !name.ends_with(')') || precision < 1 || precision > 38 || scale < 0 ||
+      scale > precision)
+    refuse("the Delta type " + name);
+  return Type::decimal(static_cast<int>(*precision), static_cast<int>(*scale));
+}
+
+}  // namespace
+
 Type type_of_delta(const Value& type, bool stored) {
   const std::string& name = type.is_string() ? type.string() : type["type"].string();
   if (name == "array") return Type::array_of(type_of_delta(type["elementType"], stored));
@@ -18,9 +32,7 @@ Type type_of_delta(const Value& type, bool stored) {
                       type_of_delta(type["valueType"], stored)}};
   if (name == "timestamp" || name == "timestamp_ntz")
     return {TypeId::Timestamp, stored && name == "timestamp" ? in_utc : 0};
-  if (name.starts_with("decimal("))
-    return Type::decimal(std::stoi(name.substr(name.find('(') + 1)),
-                         std::stoi(name.substr(name.find(',') + 1)));
+  if (name.starts_with("decimal(")) return decimal_of(name);
   if (name != "struct") {
     const auto simple = Type::named(name);
     if (!simple) refuse("the Delta type " + name);
@@ -53,24 +65,20 @@ Value delta_type_of(const Type& type) {
   return Object{{"type", "struct"}, {"fields", fields}};
 }
 
-Stream scan_delta(Session& session, const delta::Table& table, const delta::Snapshot& snapshot,
+Opened scan_delta(Session& session, const delta::Table& table, const delta::Snapshot& snapshot,
                   const std::vector<Value>& files) {
-  std::vector<std::string> paths;
+  std::vector<connectors::Entry> entries;
   for (const Value& file : files) {
-    if (!table.store.find(table.data_file(file)))
+    const auto entry = table.store.find(table.data_file(file));
+    if (!entry)
       table.fail("DeltaFileMissing",
                  cat("lacks its file '", file["path"].string(), "' at version ", snapshot.version),
                  "a vacuum removes the files of old versions");
-    paths.push_back(session.readable(table.store, table.data_file(file)));
+    entries.push_back(*entry);
   }
-  std::vector<Field> present;
-  try {
-    present = describe_files(session, paths);
-  } catch (Error& error) {
-    for (std::size_t i = 0; i < paths.size(); ++i)
-      error.message = replace_all(error.message, paths[i], table.data_file(files[i]));
-    throw;
-  }
+  const Stored data = open_parquet(session, table.store, entries);
+  const std::vector<Field>& present = data.fields;
+  if (data.is_staged) session.note_staged(table.root);
   const std::vector<std::string> partition_columns = snapshot.partition_columns();
   const Array fields = snapshot.fields();
   std::vector<Field> wanted;
@@ -79,7 +87,7 @@ Stream scan_delta(Session& session, const delta::Table& table, const delta::Snap
         present, [&](const Field& known) { return iequals(known.name, field["name"].string()); });
     wanted.push_back({stored == present.end() ? "" : stored->name, type_of_delta(field["type"])});
   }
-  Stream stream = scan_files(paths, wanted);
+  Stream stream = scan_files(data, wanted);
   for (std::size_t i = 0; i < fields.size(); ++i) {
     Column& column = stream.columns[i];
     column.name = fields[i]["name"].string();
@@ -99,7 +107,7 @@ Stream scan_delta(Session& session, const delta::Table& table, const delta::Snap
             ? operation("cast", type, {operation("cast", {TypeId::Timestamp, in_utc}, {text})})
             : operation("cast", type, {text}));
   }
-  return stream;
+  return {{std::move(stream)}, data.rows};
 }
 
 Opened open_delta_source(Session& session, const Terminal& source, const Place& place) {
@@ -123,10 +131,7 @@ Opened open_delta_source(Session& session, const Terminal& source, const Place& 
   for (const auto& entry : snapshot.files) files.push_back(entry.second);
   std::ranges::stable_sort(files, {},
                            [](const Value& file) { return file["modificationTime"].integer(); });
-  Stream stream = scan_delta(session, table, snapshot, files);
-  const std::int64_t rows =
-      session.count(cat("(", session.select(stream, {number(1)}, false), ")"));
-  return {{std::move(stream)}, rows};
+  return scan_delta(session, table, snapshot, files);
 }
 
 }  // namespace weir::dataflow

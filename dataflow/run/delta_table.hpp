@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/delta/snapshot.hpp"
-#include "dataflow/run/session.hpp"
+#include "dataflow/run/sources.hpp"
 
 namespace weir::dataflow {
 
@@ -10,7 +10,7 @@ Type type_of_delta(const Value& type, bool stored = false);
 Value delta_type_of(const Type& type);
 
 // The rows of some of a snapshot's files, with a column for each of its fields.
-Stream scan_delta(Session& session, const connectors::delta::Table& table,
+Opened scan_delta(Session& session, const connectors::delta::Table& table,
                   const connectors::delta::Snapshot& snapshot, const std::vector<Value>& files);
 
 }  // namespace weir::dataflow

@@ -15,25 +15,27 @@ std::string marked(const std::string& column, Mark mark) {
   return cat(column, " = ", static_cast<int>(mark));
 }
 
-// SQL that is true if the value has a NULL where its type allows none.
-std::string breaks_not_null(const Dialect& dialect, const std::string& value, const Value& type,
-                            const Value& nullable, int depth) {
-  std::string inner;
-  const auto add = [&](const std::string& test) { inner += test.empty() ? "" : " OR " + test; };
+// True if the value has a NULL where its type allows none. Nothing if that cannot be.
+std::optional<Expr> breaks_not_null(const Expr& value, const Value& type, const Value& nullable) {
+  std::optional<Expr> inner;
+  const auto add = [&](const std::optional<Expr>& fault) {
+    if (fault) inner = inner ? test("||", {*inner, *fault}) : fault;
+  };
   for (const Value& field : type["fields"].array())
-    add(breaks_not_null(dialect, cat("(", value, ").", dialect.identifier(field["name"].string())),
-                        field["type"], field["nullable"], depth));
-  if (const bool is_map = !type["valueType"].is_null(); is_map || !type["elementType"].is_null()) {
-    const std::string item = cat("item", depth);
-    const std::string test =
-        breaks_not_null(dialect, item, type[is_map ? "valueType" : "elementType"],
-                        type[is_map ? "valueContainsNull" : "containsNull"], depth + 1);
-    if (!test.empty())
-      add(cat("len(list_filter(", is_map ? "map_values(" : "(", value, "), lambda ", item, ": ",
-              test, ")) > 0"));
+    add(breaks_not_null(field_of(value, field["name"].string()), field["type"], field["nullable"]));
+  if (const bool is_map = value.type.is(TypeId::Map); is_map || value.type.is(TypeId::Array)) {
+    const Expr item = new_column(value.type.parts.back());
+    const Expr items = is_map ? operation("map values", Type::array_of(item.type), {value}) : value;
+    if (const auto fault = breaks_not_null(item, type[is_map ? "valueType" : "elementType"],
+                                           type[is_map ? "valueContainsNull" : "containsNull"]))
+      add(test(">", {operation("size", integer_type,
+                               {operation("filter", items.type, {items, lambda({item}, *fault)})}),
+                     number(0)}));
   }
-  if (nullable == Value(false)) return cat("(", value, " IS NULL", inner, ")");
-  return inner.empty() ? "" : cat("(", value, " IS NOT NULL AND (false", inner, "))");
+  if (nullable != Value(false))
+    return inner ? std::optional(test("&&", {test("is not null", {value}), *inner})) : inner;
+  add(test("is null", {value}));
+  return inner;
 }
 
 }  // namespace
@@ -57,7 +59,7 @@ void DeltaWrite::define(Array fields, std::vector<std::string> partition_columns
 }
 
 std::string DeltaWrite::read(const std::vector<Value>& files) {
-  const Stream stream = scan_delta(session_, table_, snapshot_, files);
+  const Stream stream = scan_delta(session_, table_, snapshot_, files).scanned.stream;
   std::vector<Expr> values;
   for (const Value& field : fields_) {
     const Type type = type_of_delta(field["type"]);
@@ -74,10 +76,12 @@ void DeltaWrite::check_not_null(const std::string& rows) {
     const Value& field = fields_[i];
     const bool is_text_key = field["type"] == Value("string") &&
                              std::ranges::contains(partition_columns_, field["name"].string());
-    const std::string test = breaks_not_null(
-        session_.engine->dialect(), is_text_key ? cat("nullif(v", i, ", '')") : cat("v", i),
-        field["type"], field["nullable"], 0);
-    if (!test.empty() && session_.count(cat(rows, " WHERE ", test)) > 0)
+    const auto fault =
+        breaks_not_null(sql_value(type_of_delta(field["type"]),
+                                  is_text_key ? cat("nullif(v", i, ", '')") : cat("v", i)),
+                        field["type"], field["nullable"]);
+    if (fault && session_.engine->count(
+                     cat(rows, " WHERE ", to_sql(session_.engine->dialect(), *fault))) > 0)
       table_.fail("DeltaNullNotAllowed",
                   cat("allows no NULL in '", fields_[i]["name"].string(), "'"));
   }
@@ -98,39 +102,37 @@ void DeltaWrite::append(const std::string& rows) {
                            dialect.identifier(name)));
       continue;
     }
-    const std::string text = cat("CAST(v", i, " AS VARCHAR)");
+    const std::string text = cat("CAST(v", i, " AS ", dialect.type(string_type), ")");
     keys[static_cast<std::size_t>(partition - partition_columns_.begin())] =
         fields_[i]["type"] == Value("timestamp") ? cat("replace(", text, ", ' ', 'T') || 'Z'")
                                                  : text;
   }
   if (stored.empty())
     table_.fail("DeltaSchemaMismatch", "needs a column that it is not partitioned by");
-  const auto write = [&](const std::string& from, const Object& partition) {
-    for (const Path& file :
-         engine.write_parquet(cat("SELECT ", join(stored, ", "), " FROM ", from), codec_, true)) {
-      transaction_.add(file, partition, codec_);
-      std::filesystem::remove(file);
-    }
+  Files files{table_.store, table_.root, join(stored, ", "), cat("(", rows, ")"), codec_, true};
+  std::vector<Object> partitions;
+  const TakeFile take = [&](std::size_t part, const connectors::MadeFile& file) {
+    transaction_.add(file, keys.empty() ? Object() : partitions[part], codec_);
   };
-  check_not_null(cat("(", rows, ")"));
-  if (keys.empty()) return write(cat("(", rows, ")"), {});
+  check_not_null(files.rows);
+  if (keys.empty()) return engine.write_parquet(files, take);
 
   for (const std::string& key : keys) {
-    if (const std::int64_t empty = session_.count(cat("(", rows, ") WHERE ", key, " = ''"));
+    if (const std::int64_t empty = session_.engine->count(cat("(", rows, ") WHERE ", key, " = ''"));
         empty > 0)
       session_.transfer.warn(cat("In '", table_.root, "', ", counted(empty, "row"),
                                  " had an empty partition value, which Delta reads as NULL."));
   }
-  const std::string list = cat("nullif(", join(keys, ", ''), nullif("), ", '')");
-  const std::string sorted = engine.keep(cat("SELECT * FROM (", rows, ") ORDER BY ", list));
-  for (const Array& part : engine.rows(
-           cat("SELECT min(rowid), max(rowid), ", list, " FROM ", sorted, " GROUP BY ", list))) {
-    Object partition;
+  files.keys = cat("nullif(", join(keys, ", ''), nullif("), ", '')");
+  files.rows = engine.keep(cat("SELECT * FROM (", rows, ") ORDER BY ", files.keys));
+  for (const Array& part : engine.rows(cat("SELECT min(rowid), max(rowid), ", files.keys, " FROM ",
+                                           files.rows, " GROUP BY ", files.keys, " ORDER BY 1"))) {
+    files.parts.push_back({part[0].integer(), part[1].integer()});
+    Object& partition = partitions.emplace_back();
     for (const std::string& name : partition_columns_)
       partition.add(name, part[partition.size() + 2]);
-    write(cat(sorted, " WHERE rowid BETWEEN ", part[0].integer(), " AND ", part[1].integer()),
-          partition);
   }
+  if (!files.parts.empty()) engine.write_parquet(files, take);
 }
 
 void DeltaWrite::remove_all() {
@@ -191,8 +193,9 @@ void DeltaWrite::merge(const std::string& rows, const RowPolicy& policy,
   }
   const std::string old = read(touched) + " t";
   const std::string is_hit =
-      cat(" (SELECT dense_rank() OVER (ORDER BY file) - 1 AS number, * FROM ", hits,
-          ") h ON h.number = ", file, " AND h.place = ", row);
+      cat(" (SELECT * FROM ", hits,
+          " JOIN (SELECT file, row_number() OVER (ORDER BY file) - 1 AS number FROM ", hits,
+          " GROUP BY file) USING (file)) h ON h.number = ", file, " AND h.place = ", row);
   const std::string changed =
       std::ranges::contains(given, false) ? cat(old, " JOIN", is_hit) : hits + " h";
   append(cat("SELECT ", untouched, " FROM ", old, " ANTI JOIN", is_hit, " UNION ALL SELECT ",

@@ -1,5 +1,4 @@
 #include <arrow/record_batch.h>
-#include <fcntl.h>
 
 #include <algorithm>
 
@@ -7,6 +6,7 @@
 #include "connectors/rows/arrow_values.hpp"
 #include "core/encoding.hpp"
 #include "core/json.hpp"
+#include "dataflow/run/cluster_text.hpp"
 #include "dataflow/run/sinks.hpp"
 
 namespace weir::dataflow {
@@ -39,7 +39,8 @@ public:
         sink_(std::move(sink)),
         format_(place.format),
         endpoint_(folder_of(place.endpoint, sink_)),
-        files_(session.transfer, endpoint_) {
+        files_(session.transfer, endpoint_),
+        on_cluster_(session.cluster && cluster_can_write(files_)) {
     if (sink_.options.has("partitionFileNames") &&
         std::ssize(sink_.list("partitionFileNames")) != (is_numbered() ? sink_.partitions : 1))
       invalid("It needs as many file names as it has partitions.");
@@ -57,16 +58,17 @@ public:
       schema_.push_back({.name = column.name,
                          .bare = !sink_.options.flag("quoteAll"),
                          .quotes_name = sink_.options.flag("quoteAll")});
+      kept_.push_back(sql_value(values.back().type, cat("v", kept_.size())));
     }
     if (is_divided_) {
       stream.order.insert(stream.order.begin(), {sort_key(places[0]), sort_key(places[1])});
       stream.is_in_order = false;
     }
     values.append_range(places);
-    table_ = session.engine->keep(session.select(stream, values, true));
-    parts_ = session.engine->rows(cat("SELECT v", schema_.size(), ", v", schema_.size() + 1,
-                                      ", count(*), min(rowid), max(rowid) FROM ", table_,
-                                      " GROUP BY 1, 2 ORDER BY 4"));
+    table_ = on_cluster_ ? session.cluster->keep(session.select(stream, values, true))
+                         : session.keep_locally(sink_.name, stream, values);
+    parts_ = engine().rows(cat("SELECT ", keys(), ", count(*), min(rowid), max(rowid) FROM ",
+                               table_, " GROUP BY 1, 2 ORDER BY 4"));
     if (schema_.empty() && !parts_.empty())
       invalid("The rows have no columns to write.",
               "give the source a projection, or allow schema drift");
@@ -75,20 +77,16 @@ public:
         invalid(cat(counted(part[2].integer(), "row"), " have no name for their file or folder."));
       connectors::join_path({part[0].string()});
     }
-    if (parts_.empty() && !is_divided_ && !schema_.empty()) parts_.push_back({"", 0, 0, 0, 0});
+    if (!parts_.empty() || is_divided_ || schema_.empty()) return;
+    parts_.push_back({"", 0, 0, 0, 0});
+    if (std::exchange(on_cluster_, false))
+      table_ = session.cluster->fetch(cat("SELECT * EXCEPT (rowid) FROM ", table_));
   }
 
   std::int64_t write() override {
     std::int64_t rows = 0;
-    for (const Array& part : parts_) {
-      write_file(
-          connectors::join_path({part[0].string(), sink_.options.has("rowUrlColumn")
-                                                       ? ""
-                                                       : file_name(part[1].integer())}),
-          cat("SELECT ", named_values(session_.engine->dialect(), names_of(schema_)), " FROM ",
-              table_, " WHERE rowid BETWEEN ", part[3].integer(), " AND ", part[4].integer()));
-      rows += part[2].integer();
-    }
+    for (const Array& part : parts_) rows += part[2].integer();
+    if (!parts_.empty()) write_files();
     if (!is_named()) files_.write_bytes("_SUCCESS", false, [](connectors::Output&) {});
     // The old files are listed before the new ones arrive, and go only once those are safe.
     const auto store = session_.transfer.connections.store(endpoint_.dataset.service);
@@ -183,7 +181,47 @@ private:
     return cat("part-", zero_padded(index, 5), "-tid-", job_, "-c000", extension);
   }
 
-  void write_file(const std::string& name, const std::string& sql) {
+  [[nodiscard]] Engine& engine() const { return on_cluster_ ? *session_.engine : *session_.local; }
+  [[nodiscard]] std::string keys() const {
+    return cat("v", schema_.size(), ", v", schema_.size() + 1);
+  }
+
+  // `piece` tells apart the files that one part is split into.
+  [[nodiscard]] std::string path_of(std::size_t part, std::int64_t piece = 0) const {
+    return connectors::join_path(
+        {parts_[part][0].string(),
+         sink_.options.has("rowUrlColumn") ? "" : file_name(parts_[part][1].integer() + piece)});
+  }
+
+  void write_files() {
+    Files files{files_.store(),
+                files_.folder(),
+                named_values(engine().dialect(), names_of(schema_)),
+                table_,
+                format_ == "parquet" ? codec() : "",
+                on_cluster_ && !is_named() && !is_numbered(),
+                keys()};
+    for (const Array& part : parts_) files.parts.push_back({part[3].integer(), part[4].integer()});
+    std::vector<std::int64_t> pieces(parts_.size());
+    const TakeFile take = [&](std::size_t part, const connectors::MadeFile& file) {
+      files_.write_bytes(path_of(part, pieces[part]++), true, file.deliver);
+    };
+    if (format_ == "parquet") return engine().write_parquet(files, take);
+    if (on_cluster_) {
+      files.columns =
+          format_ == "json"
+              ? to_sql(spark_dialect(),
+                       operation("json line", string_type, {make_struct(names_of(schema_), kept_)}))
+              : line_of(session_, files_, schema_, table_);
+      return session_.cluster->write(
+          files, format_ == "json" ? Layout{"\n"} : layout_of(files_, schema_), take);
+    }
+    for (std::size_t i = 0; i < parts_.size(); ++i)
+      write_text(path_of(i),
+                 cat("SELECT ", files.columns, " FROM ", table_, within(files.parts[i])));
+  }
+
+  void write_text(const std::string& name, const std::string& sql) {
     if (format_ == "delimited") {
       const auto rows = files_.write_rows(name, false);
       rows->begin(schema_);
@@ -191,13 +229,8 @@ private:
       return rows->commit();
     }
     files_.write_bytes(name, true, [&](connectors::Output& output) {
-      if (format_ == "json")
-        return session_.engine->query(
-            sql, [&](const arrow::RecordBatch& batch) { output.write(json_lines(batch)); });
-      const Path file = session_.engine->write_parquet(sql, codec(), false)[0];
-      connectors::for_each_chunk(*connectors::read_file(File(file, O_RDONLY)),
-                                 [&](std::string_view chunk) { output.write(chunk); });
-      std::filesystem::remove(file);
+      session_.local->query(
+          sql, [&](const arrow::RecordBatch& batch) { output.write(json_lines(batch)); });
     });
   }
 
@@ -229,10 +262,12 @@ private:
   std::string format_;
   connectors::Endpoint endpoint_;
   connectors::FileSink files_;
+  bool on_cluster_;  // Whether executors write the files.
   std::string job_ = new_guid();
   bool is_divided_ = false;
   connectors::Schema schema_;
   std::string table_;
+  std::vector<Expr> kept_;    // Its columns.
   std::vector<Array> parts_;  // Folder, file number, rows, and the first and last of them.
 };
 

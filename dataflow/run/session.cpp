@@ -1,45 +1,48 @@
 #include "dataflow/run/session.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
-#include "core/encoding.hpp"
+#include "dataflow/spark/cluster.hpp"
+#include "dataflow/spark/driver.hpp"
 
 namespace weir::dataflow {
 
 namespace fs = std::filesystem;
 
-ScratchFolder::ScratchFolder(const Path& parent)
-    : path_(fs::absolute(parent) / cat("weir-flow-", new_guid())) {
-  fs::create_directories(parent);
-  std::error_code ignored;
-  for (const fs::directory_entry& other : fs::directory_iterator(parent)) {
-    const Path lock = other.path() / "lock";
-    if (other.path().filename().string().starts_with("weir-flow-") && fs::exists(lock, ignored) &&
-        !is_locked(lock))
-      fs::remove_all(other.path(), ignored);
-  }
-  if (::mkdir(path_.c_str(), 0700) != 0) throw_file_error("create", path_);
-  lock_ = File(path_ / "unlocked", O_WRONLY | O_CREAT);
-  lock_.try_lock();
-  fs::rename(path_ / "unlocked", path_ / "lock");
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
+namespace {
 
 // The state folder is preferred, since the one for temporary files may be held in memory.
-Session::Session(connectors::Transfer& shared, Ticks start)
+Path own_scratch(const connectors::Connections& connections) {
+  return connections.state().empty() ? fs::temp_directory_path() : connections.state() / "scratch";
+}
+
+ScratchFolder scratch_for(const connectors::Connections& connections, bool on_spark) {
+  const pipelines::Config& config = connections.config();
+  if (on_spark) check_spark_settings(config);
+  const std::string staging = on_spark ? Properties(config.spark, "dataFlows").text("staging") : "";
+  if (staging.empty()) return ScratchFolder(own_scratch(connections));
+  return ScratchFolder(config.folder / pipelines::expand_environment(staging), true);
+}
+
+}  // namespace
+
+Session::Session(connectors::Transfer& shared, Ticks start,
+                 const std::optional<std::string>& application)
     : transfer(shared),
       now(start),
-      scratch(shared.connections.state().empty() ? fs::temp_directory_path()
-                                                 : shared.connections.state() / "scratch"),
-      engine(open_duckdb(scratch.path(), shared.connections.config().flow_memory_limit,
-                         shared.stop)) {}
+      scratch(scratch_for(shared.connections, application.has_value())),
+      local(
+          open_duckdb(scratch.path(), shared.connections.config().flow_memory_limit, shared.stop)),
+      engine(local.get()) {
+  if (!application) return;
+  cluster = std::make_unique<Cluster>(shared, *local, scratch.path(),
+                                      own_scratch(shared.connections), *application);
+  engine = cluster.get();
+}
+
+Session::~Session() = default;
 
 // A link, since an engine would take * or [ in the real name for a pattern.
 std::string Session::readable(connectors::Store& store, const std::string& path) {
@@ -54,14 +57,26 @@ std::string Session::readable(connectors::Store& store, const std::string& path)
   return name.string();
 }
 
-std::string Session::select(const Stream& stream, const std::vector<Expr>& values,
-                            bool in_order) const {
-  return to_sql(engine->dialect(), stream.node, values,
-                in_order && !stream.is_in_order ? stream.order : std::vector<Expr>());
+std::string Session::url_of(connectors::Store& store, const std::string& path) {
+  return store.local_file(path) ? "file://" + readable(store, path) : store.url(path);
 }
 
-std::int64_t Session::count(const std::string& from_and_where) {
-  return engine->rows("SELECT count(*) FROM " + from_and_where)[0][0].integer();
+std::string Session::select(const Stream& stream, const std::vector<Expr>& values,
+                            bool in_order) const {
+  const bool must_sort = in_order && (cluster || !stream.is_in_order);
+  return to_sql(engine->dialect(), stream.node, values,
+                must_sort ? stream.order : std::vector<Expr>());
+}
+
+std::string Session::keep_locally(const std::string& sink, const Stream& stream,
+                                  const std::vector<Expr>& values) const {
+  note_staged(sink);
+  const std::string sql = select(stream, values, true);
+  return cluster ? cluster->fetch(sql) : local->keep(sql);
+}
+
+void Session::note_staged(const std::string& name) const {
+  if (cluster && !std::ranges::contains(cluster->staged, name)) cluster->staged.push_back(name);
 }
 
 namespace {

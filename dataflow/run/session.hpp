@@ -2,40 +2,36 @@
 
 #include "connectors/copy/transfer.hpp"
 #include "dataflow/plan/compiler.hpp"
+#include "dataflow/scratch_folder.hpp"
 
 namespace weir::dataflow {
 
-// A folder that goes with its owner. Any that a dead process left beside it are cleared away.
-class ScratchFolder {
-public:
-  explicit ScratchFolder(const Path& parent);
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
-
-  [[nodiscard]] const Path& path() const { return path_; }
-  Path new_file() { return path_ / cat(++files_, ".parquet"); }
-
-private:
-  Path path_;
-  File lock_;
-  int files_ = 0;
-};
+class Cluster;
 
 // What the sources and sinks of one run share.
 struct Session {
-  explicit Session(connectors::Transfer& shared, Ticks start);
+  // With a name for its application, it runs on Spark.
+  Session(connectors::Transfer& shared, Ticks start,
+          const std::optional<std::string>& application = {});
+  ~Session();
 
-  // A file of a store, under a name that an engine can open.
+  // A file of a store, under a name that the local engine can open.
   std::string readable(connectors::Store& store, const std::string& path);
+  // The same for the cluster.
+  std::string url_of(connectors::Store& store, const std::string& path);
   [[nodiscard]] std::string select(const Stream& stream, const std::vector<Expr>& values,
                                    bool in_order) const;
-  std::int64_t count(const std::string& from_and_where);
+  // The rows of a sink that weir itself is to write, as a kept table of the local engine.
+  std::string keep_locally(const std::string& sink, const Stream& stream,
+                           const std::vector<Expr>& values) const;
+  void note_staged(const std::string& name) const;
 
   connectors::Transfer& transfer;
   Ticks now;
   ScratchFolder scratch;
-  std::unique_ptr<Engine> engine;
+  std::unique_ptr<LocalEngine> local;
+  std::unique_ptr<Cluster> cluster;  // Null unless it runs on Spark.
+  Engine* engine;                    // The one that computes.
 };
 
 // A source or a sink, as the connectors know it. A Delta table's dataset is of the type Delta.

@@ -10,13 +10,6 @@ namespace {
 constexpr std::array<std::string_view, 4> policy_names = {"deletable", "updateable", "upsertable",
                                                           "insertable"};
 
-Type in_files(Type type) {
-  if (type.is(TypeId::Null)) return string_type;
-  if (type.is(TypeId::Timestamp)) type.precision = in_utc;
-  for (Type& part : type.parts) part = in_files(part);
-  return type;
-}
-
 }  // namespace
 
 RowPolicy::RowPolicy(const Sink& sink) : name(sink.name), allowed{} {
@@ -36,12 +29,12 @@ RowPolicy::RowPolicy(const Sink& sink) : name(sink.name), allowed{} {
   if (keys.empty()) invalid("It allows updates, upserts or deletes, so it needs keys.");
 }
 
-std::int64_t RowPolicy::count_allowed(Session& session, const std::string& table,
+std::int64_t RowPolicy::count_allowed(Session& session, Engine& engine, const std::string& table,
                                       const std::string& column) const {
   static constexpr std::array verbs = {"delete", "update", "upsert", "insert"};
   std::int64_t count = 0;
   for (const Array& row :
-       session.engine->rows(cat("SELECT ", column, ", count(*) FROM ", table, " GROUP BY 1"))) {
+       engine.rows(cat("SELECT ", column, ", count(*) FROM ", table, " GROUP BY 1 ORDER BY 1"))) {
     const auto mark = static_cast<std::size_t>(row[0].integer());
     if (allowed[mark]) {
       count += row[1].integer();
@@ -65,7 +58,7 @@ std::string named_values(const Dialect& dialect, const std::vector<std::string>&
 
 void send_rows(Session& session, const std::string& sql, const connectors::Schema& schema,
                connectors::RowSink& sink) {
-  session.engine->query(sql, [&](const arrow::RecordBatch& rows) {
+  session.local->query(sql, [&](const arrow::RecordBatch& rows) {
     connectors::Batch batch{.rows = rows.num_rows()};
     for (const connectors::Column& column : schema)
       batch.columns.push_back(

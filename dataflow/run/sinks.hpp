@@ -31,7 +31,7 @@ struct RowPolicy {
   }
   // Of the rows kept in `table`, with their marks in `column`, counts those that it allows. Warns
   // of the rest.
-  std::int64_t count_allowed(Session& session, const std::string& table,
+  std::int64_t count_allowed(Session& session, Engine& engine, const std::string& table,
                              const std::string& column) const;
 
   static constexpr std::string_view options = "insertable updateable upsertable deletable keys";
@@ -44,7 +44,8 @@ struct RowPolicy {
 Expr for_parquet(const Expr& value);
 // v0 AS "first", v1 AS "second", ….
 std::string named_values(const Dialect& dialect, const std::vector<std::string>& names);
-// Streams a query's rows to a connector. Its columns must be laid out as `schema`'s are in a batch.
+// Streams a local query's rows to a connector. Its columns must be laid out as `schema`'s are in a
+// batch.
 void send_rows(Session& session, const std::string& sql, const connectors::Schema& schema,
                connectors::RowSink& sink);
 

@@ -1,11 +1,12 @@
 #include "dataflow/run/sources.hpp"
 
-#include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 
 #include <algorithm>
 
 #include "connectors/copy/file_source.hpp"
+#include "connectors/rows/json_rows.hpp"
+#include "dataflow/run/cluster_text.hpp"
 #include "dataflow/run/staging.hpp"
 
 namespace weir::dataflow {
@@ -26,91 +27,91 @@ Opened open_table(Session& session, const Terminal& source, connectors::Endpoint
     settings.add("storedProcedureParameters", parameters);
   }
   endpoint.settings = Properties(settings);
+  session.note_staged(source.name);
   Stage stage(session, false);
   connectors::open_table_source(session.transfer, endpoint, false)->read({}, stage);
   return {{stage.finish()}, stage.rows};
 }
 
 // `origins` gets the chosen file that each file of the stream is from.
+Opened stage_files(Session& session, connectors::FileSource& reader,
+                   const std::vector<SelectedFile>& files, std::vector<std::size_t>& origins,
+                   bool& has_misaligned) {
+  Stage stage(session, reader.format().dialect() != nullptr);
+  DocumentStage documents;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    reader.read(reader.unpacked(files[i]), {.whole = true},
+                reader.has_documents() ? static_cast<connectors::RowSink&>(documents) : stage);
+    documents.end_file();
+    origins.resize(reader.has_documents() ? i + 1 : stage.file_count(), i);
+  }
+  Scanned scanned;
+  if (reader.has_documents()) scanned.shapes = documents.copy_to(stage);
+  scanned.stream = stage.finish();
+  has_misaligned = stage.has_misaligned;
+  return {std::move(scanned), stage.rows};
+}
+
+std::optional<Opened> read_on_cluster(Session& session, connectors::FileSource& reader,
+                                      const std::vector<SelectedFile>& files,
+                                      std::vector<std::size_t>& origins, bool& has_misaligned) {
+  const auto text = session.cluster ? open_delimited(session, reader, files) : std::nullopt;
+  if (!text) return std::nullopt;
+  Opened opened{{scan_files(text->stored, text->stored.fields)}, text->stored.rows};
+  for (std::size_t i = 0; Column& column : opened.scanned.stream.columns) {
+    column.name = connectors::with_distinct_names(text->schemas[0])[i].name;
+    for (const connectors::Schema& schema : text->schemas)
+      has_misaligned = has_misaligned || !iequals(schema[i].name, text->schemas[0][i].name);
+    ++i;
+  }
+  origins = text->origins;
+  return opened;
+}
+
 Opened read_files(Session& session, const Terminal& source, const Place& place,
-                  const std::vector<SelectedFile>& files, std::vector<std::size_t>& origins) {
+                  std::vector<SelectedFile> files, std::vector<std::size_t>& origins) {
   connectors::Endpoint endpoint = place.endpoint;
   endpoint.settings = Properties(
       Object{{"formatSettings", Object{{"skipLineCount", source.options["skipLines"]}}}});
   connectors::FileSource reader(session.transfer, endpoint, connectors::Selection());
-  Stage stage(session, place.format == "delimited");
-  DocumentStage documents;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    SelectedFile file = files[i];
-    file.partitions.clear();
-    try {
-      reader.read(reader.unpacked(file), {.whole = true},
-                  reader.has_documents() ? static_cast<connectors::RowSink&>(documents) : stage);
-    } catch (Error& error) {
-      error.hint = replace_all(replace_all(error.hint, "skipLineCount", "skipLines"),
-                               "'s formatSettings", "");
-      throw;
+  for (SelectedFile& file : files) file.partitions.clear();
+  bool has_misaligned = false;
+  std::optional<Opened> opened;
+  try {
+    opened = read_on_cluster(session, reader, files, origins, has_misaligned);
+    if (!opened) {
+      session.note_staged(source.name);
+      opened = stage_files(session, reader, files, origins, has_misaligned);
     }
-    documents.end_file();
-    origins.resize(reader.has_documents() ? i + 1 : stage.file_count(), i);
+  } catch (Error& error) {
+    error.hint =
+        replace_all(replace_all(error.hint, "skipLineCount", "skipLines"), "'s formatSettings", "");
+    throw;
   }
-  Scanned scanned{.by_position = !reader.has_documents() &&
-                                 !endpoint.dataset.properties.flag("firstRowAsHeader"),
-                  .is_text = true};
-  if (reader.has_documents()) scanned.shapes = documents.copy_to(stage);
-  scanned.stream = stage.finish();
+  Scanned& scanned = opened->scanned;
+  scanned.by_position =
+      !reader.has_documents() && !endpoint.dataset.properties.flag("firstRowAsHeader");
+  scanned.is_text = true;
   for (std::size_t i = 0; scanned.by_position && i < scanned.stream.columns.size(); ++i)
     scanned.stream.columns[i].name = cat("_col", i, "_");
-  if (stage.has_misaligned)
+  if (has_misaligned)
     session.transfer.warn(cat("The files of '", source.name,
                               "' have different headers. As in ADF, their columns were matched by "
                               "position, so values may be under the wrong names."));
-  return {std::move(scanned), stage.rows};
+  return std::move(*opened);
 }
 
-// What the engine would misread, or cut short.
-void check_parquet(Session& session, const std::vector<std::string>& files) {
-  const Dialect& dialect = session.engine->dialect();
-  std::map<std::string, bool> nanoseconds;  // Whether the engine can see them.
-  for (const std::string& file : files) {
-    const auto footer = parquet::ParquetFileReader::OpenFile(file)->metadata();
-    for (int i = 0; i < footer->num_columns(); ++i) {
-      const parquet::ColumnDescriptor& column = *footer->schema()->Column(i);
-      const std::vector<std::string> path = column.path()->ToDotVector();
-      if (column.logical_type()->is_decimal() && column.type_precision() > 38)
-        refuse(cat("a decimal of more than 38 digits, as '", path[0], "' is, in a data flow"));
-      const auto* time =
-          dynamic_cast<const parquet::TimestampLogicalType*>(column.logical_type().get());
-      if (time && time->time_unit() == parquet::LogicalType::TimeUnit::NANOS)
-        nanoseconds[path[0]] = path.size() == 1 && !time->is_adjusted_to_utc();
-    }
-  }
-  for (const auto& [name, is_visible] : nanoseconds) {
-    if (!is_visible || session.count(cat(dialect.scan(files), " WHERE epoch_ns(",
-                                         dialect.identifier(name), ") % 1000 <> 0")) > 0)
-      session.transfer.warn(cat("The column '", name,
-                                "' holds nanoseconds, and a data flow keeps only microseconds."));
-  }
-}
-
-Opened read_parquet(Session& session, connectors::Store& store,
+Opened read_parquet(Session& session, const Terminal& source, connectors::Store& store,
                     const std::vector<SelectedFile>& files, std::vector<std::size_t>& origins) {
-  std::vector<std::string> names;
+  std::vector<connectors::Entry> filled;
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (files[i].size == 0) continue;
-    names.push_back(session.readable(store, files[i].path));
+    filled.push_back(files[i]);
     origins.push_back(i);
   }
-  try {
-    const std::vector<Field> fields = describe_files(session, names);
-    check_parquet(session, names);
-    return {{scan_files(names, fields)},
-            names.empty() ? 0 : session.count(session.engine->dialect().scan(names))};
-  } catch (Error& error) {
-    for (std::size_t i = 0; i < names.size(); ++i)
-      error.message = replace_all(error.message, names[i], files[origins[i]].path);
-    throw;
-  }
+  const Stored stored = open_parquet(session, store, filled);
+  if (stored.is_staged) session.note_staged(source.name);
+  return {{scan_files(stored, stored.fields)}, stored.rows};
 }
 
 void add_file_columns(Stream& stream, const Properties& options,
@@ -180,7 +181,7 @@ Opened open_files(Session& session, const Terminal& source, const Place& place) 
   const connectors::FileLocation location(place.endpoint.dataset);
   const std::vector<SelectedFile> files = choose_files(*store, location, options);
   std::vector<std::size_t> origins;
-  Opened opened = place.format == "parquet" ? read_parquet(session, *store, files, origins)
+  Opened opened = place.format == "parquet" ? read_parquet(session, source, *store, files, origins)
                                             : read_files(session, source, place, files, origins);
   add_file_columns(opened.scanned.stream, options, files, origins);
   if (options.flag("purgeFiles") || options.has("moveFiles")) {
@@ -195,31 +196,23 @@ Opened open_files(Session& session, const Terminal& source, const Place& place) 
 
 }  // namespace
 
-Stream scan_files(std::vector<std::string> files, const std::vector<Field>& columns) {
-  Node scan{.files = std::move(files)};
+Stream scan_files(const Stored& stored, const std::vector<Field>& columns) {
+  Node scan{.stored = stored.from};
   Stream stream;
   for (const char* place : {"file number", "row in file"})
     stream.order.push_back(sort_key(
         scan.outputs.emplace_back(new_column(long_type), operation(place, long_type)).column));
   for (const auto& [name, type] : columns) {
+    const auto found = std::ranges::find(stored.fields, name, &Field::name);
+    const Expr value = found == stored.fields.end()
+                           ? Expr()
+                           : operation("stored", found->type, {text_literal(name)});
     const Output& output = scan.outputs.emplace_back(
-        new_column(type),
-        name.empty() ? literal(type) : operation("stored", type, {text_literal(name)}));
+        new_column(type), value.type == type ? value : operation("cast", type, {value}));
     stream.columns.push_back({.name = name, .value = output.column, .drifted = true});
   }
   stream.node = std::make_shared<Node>(std::move(scan));
   return stream;
-}
-
-std::vector<Field> describe_files(Session& session, const std::vector<std::string>& files) {
-  if (files.empty()) return {};
-  std::vector<Field> fields =
-      session.engine->describe("SELECT * FROM " + session.engine->dialect().scan(files));
-  for (const Field& field : fields) {
-    if (is_one_of(field.name, "file_index file_row_number"))
-      refuse(cat("a Parquet column named ", field.name));
-  }
-  return fields;
 }
 
 Expr by_file(const Stream& stream, const std::vector<std::optional<std::string>>& values) {

@@ -2,6 +2,7 @@
 
 #include "connectors/stores/selection.hpp"
 #include "dataflow/run/session.hpp"
+#include "dataflow/run/stored.hpp"
 
 namespace weir::dataflow {
 
@@ -21,11 +22,8 @@ std::vector<connectors::SelectedFile> choose_files(connectors::Store& store,
                                                    const connectors::FileLocation& location,
                                                    const Properties& options);
 
-// Parquet files as a stream. `columns` have stored names, and the types that they are to have.
-// A column with no stored name is NULL.
-Stream scan_files(std::vector<std::string> files, const std::vector<Field>& columns);
-// The columns that any of the files has.
-std::vector<Field> describe_files(Session& session, const std::vector<std::string>& files);
+// `columns` have stored names, and the types that they are to have. One with no name is NULL.
+Stream scan_files(const Stored& stored, const std::vector<Field>& columns);
 // A column that has one value, or none, for each file of such a stream.
 Expr by_file(const Stream& stream, const std::vector<std::optional<std::string>>& values);
 

@@ -11,6 +11,7 @@
 #include "connectors/rows/arrow_values.hpp"
 #include "connectors/rows/cells.hpp"
 #include "connectors/rows/json_rows.hpp"
+#include "connectors/stores/folder_store.hpp"
 #include "core/json.hpp"
 #include "dataflow/run/sources.hpp"
 
@@ -173,7 +174,10 @@ Stream Stage::finish() {
   for (const connectors::Column& column : columns_)
     fields.push_back(
         {cat("s", fields.size()), flow_type(column).is_time() ? long_type : flow_type(column)});
-  Stream stream = scan_files(files_, fields);
+  const auto folder = connectors::open_folder_store(session_.scratch.path());
+  std::vector<connectors::Entry> entries;
+  for (const Path file : files_) entries.push_back(folder->find(file.filename().string()).value());
+  Stream stream = scan_files(open_parquet(session_, *folder, entries), fields);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     Column& column = stream.columns[i];
     column.name = columns_[i].name;

@@ -59,8 +59,8 @@ public:
       values.push_back(std::move(value));
     }
     values.push_back(sink.stream.mark.value_or(number(static_cast<int>(Mark::Insert))));
-    rows_ = session.engine->keep(session.select(sink.stream, values, true));
-    count_ = policy_.count_allowed(session, rows_, cat("v", schema_.size()));
+    rows_ = session.keep_locally(sink.name, sink.stream, values);
+    count_ = policy_.count_allowed(session, *session.local, rows_, cat("v", schema_.size()));
     if (schema_.empty() && count_ > 0)
       invalid("The rows have no columns to write.",
               "give the source a projection, or allow schema drift");

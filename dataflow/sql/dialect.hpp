@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <map>
+
 #include "dataflow/plan/plan.hpp"
 
 namespace weir::dataflow {
@@ -15,11 +18,24 @@ public:
   // Given the SQL of its arguments.
   [[nodiscard]] virtual std::string operation(const Expr& call,
                                               const std::vector<std::string>& arguments) const = 0;
-  // What follows FROM to read these Parquet files as one table.
-  [[nodiscard]] virtual std::string scan(const std::vector<std::string>& files) const = 0;
+  // For a call that the dialect must take apart itself; nothing for any other.
+  using Render = std::function<std::string(const Expr&)>;
+  [[nodiscard]] virtual std::optional<std::string> rewritten(const Expr& /*call*/,
+                                                             const Render& /*render*/) const {
+    return std::nullopt;
+  }
+
+  // Patterns for fill().
+  struct Clauses {
+    std::string_view stream;  // Names the query {1} as {0}, after WITH.
+    std::string_view unroll;  // The rows of {0}, with each item of {1} as {2} and its place as {3}.
+    std::string_view kept_order;  // Ends a query of one kept table, to have its rows in order.
+  };
+  [[nodiscard]] virtual Clauses clauses() const = 0;
 };
 
 const Dialect& duckdb_dialect();
+const Dialect& spark_dialect();
 // Statements that define what the DuckDB dialect's SQL calls.
 std::vector<std::string> duckdb_macros(std::string_view sql);
 
@@ -27,6 +43,14 @@ std::string to_sql(const Dialect& dialect, const Expr& expression);
 // The values, as v0, v1, …, for each of the rows, in the order of any sort keys.
 std::string to_sql(const Dialect& dialect, const NodePointer& rows, const std::vector<Expr>& values,
                    const std::vector<Expr>& order = {});
+
+// The pattern of each operation. A name may end in /N for the form with N arguments, or in :decimal
+// or :date for the form whose first argument is of that type.
+using Patterns = std::map<std::string_view, std::string_view>;
+const Patterns& duckdb_patterns();
+const Patterns& spark_patterns();
+// Empty if there is none.
+std::string_view pattern_for(const Patterns& patterns, const Expr& call);
 
 // Puts arguments into a pattern: {0} is the first, {1*} all from the second on, and {T} the type.
 std::string fill(std::string_view pattern, const std::vector<std::string>& arguments,

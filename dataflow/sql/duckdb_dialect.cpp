@@ -4,7 +4,7 @@
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "dataflow/sql/dialect.hpp"
-#include "dataflow/sql/duckdb_operations.hpp"
+
 #include "dataflow/sql/java_patterns.hpp"
 
 namespace weir::dataflow {
@@ -14,40 +14,27 @@ std::string literal_text(std::string_view text) {
   return replace_all(enclose(text, '\'', '\''), {"\0", 1}, "' || chr(0) || '");
 }
 
-// A part of a date pattern as strftime has it, and a regular expression for what it reads.
-std::pair<std::string, std::string> time_field(const TimePart& part, bool reading) {
+// A part of a date pattern as strftime has it.
+std::string time_code(const TimePart& part, bool reading) {
   const auto digits = [&](char code) {
-    return std::pair{cat("%", part.count == 1 && !reading ? "-" : "", code),
-                     std::string(R"(\d{1,2})")};
+    return cat("%", part.count == 1 && !reading ? "-" : "", code);
   };
   switch (part.letter) {
-    case 'y': return part.count == 2 ? std::pair{"%y", R"(\d\d)"} : std::pair{"%Y", R"(\d{4})"};
-    case 'M':
-      return part.count < 3
-                 ? digits('m')
-                 : std::pair<std::string, std::string>{part.count == 3 ? "%b" : "%B", "[A-Za-z]+"};
+    case 'y': return part.count == 2 ? "%y" : "%Y";
+    case 'M': return part.count < 3 ? digits('m') : part.count == 3 ? "%b" : "%B";
     case 'd': return digits('d');
-    case 'D': return {part.count < 3 && !reading ? "%-j" : "%j", R"(\d{1,3})"};
-    case 'E': return {part.count < 4 ? "%a" : "%A", "[A-Za-z]+"};
+    case 'D': return part.count < 3 && !reading ? "%-j" : "%j";
+    case 'E': return part.count < 4 ? "%a" : "%A";
     case 'H': return digits('H');
     case 'h': return digits('I');
-    case 'a': return {"%p", "[AaPp][Mm]"};
+    case 'a': return "%p";
     case 'm': return digits('M');
     case 's': return digits('S');
-    case 'S':
-      return {part.count <= 3 ? "%g"
-              : reading       ? "%n"
-                              : "%f",
-              part.count <= 3 ? R"(\d{1,3})" : R"(\d{1,9})"};
+    case 'S': return part.count <= 3 ? "%g" : reading ? "%n" : "%f";
     case 'Z':
     case 'X':
-    case 'z':
-      return {reading              ? "%z"
-              : part.letter == 'Z' ? "+0000"
-              : part.letter == 'X' ? "Z"
-                                   : "UTC",
-              R"((?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))"};
-    default: return {replace_all(part.text, "%", "%%"), cat("\\Q", part.text, "\\E")};
+    case 'z': return reading ? "%z" : part.fixed_text();
+    default: return replace_all(part.text, "%", "%%");
   }
 }
 
@@ -57,9 +44,8 @@ std::string time_operation(const Expr& call, const std::string& value) {
   std::string format;
   std::string expression;
   for (const TimePart& part : time_parts(*call.arguments[1].text)) {
-    const auto [code, reads] = time_field(part, reading);
-    format += code;
-    expression += reads;
+    format += time_code(part, reading);
+    expression += part.expression();
   }
   if (!reading) return cat("strftime(", value, ", ", literal_text(format), ")");
   std::string text = cat("regexp_extract(trim(", value, "), ",
@@ -69,28 +55,13 @@ std::string time_operation(const Expr& call, const std::string& value) {
 }
 
 // Halves go to the even digit, as in Java.
-std::string format_number(const Expr& call, const std::string& value) {
-  const NumberPattern pattern(*call.arguments[1].text);
-  const std::string size = cat("abs(", value, ")", pattern.percent ? " * 100" : "");
+std::string rounded_digits(const Expr& call, const std::string& size) {
+  const std::string& places = *call.arguments[1].text;
   const Type& type = call.arguments[0].type;
-  const std::string exact =
-      cat("CAST(CAST(round_even(CAST(", size, " AS DECIMAL(38, ",
-          std::max<std::size_t>(pattern.most_places, static_cast<std::size_t>(type.scale)), ")), ",
-          pattern.most_places, ") AS DECIMAL(38, ", pattern.most_places, ")) AS VARCHAR)");
-  const std::string digits = type.id <= TypeId::Decimal ? exact
-                                                        : cat("printf('%.", pattern.most_places,
-                                                              "f', CAST(", size, " AS DOUBLE))");
-  const std::string bare = "ltrim(split_part(d, '.', 1), '0')";
-  std::string whole = cat("repeat('0', ", pattern.least_whole, " - length(", bare, ")) || ", bare);
-  if (pattern.group > 0)
-    whole = cat("ltrim(reverse(regexp_replace(reverse(", whole, "), '(.{", pattern.group,
-                "})', '\\1,', 'g')), ',')");
-  const std::string places =
-      cat("rtrim('.' || left(split_part(d, '.', 2), ", pattern.least_places,
-          ") || rtrim(substr(split_part(d, '.', 2), ", pattern.least_places + 1, "), '0'), '.')");
-  return cat("CASE WHEN ", value, " < 0 THEN '-' ELSE '' END || ", literal_text(pattern.prefix),
-             " || list_transform([", digits, "], lambda d: ", whole, " || ", places, ")[1] || ",
-             literal_text(pattern.suffix));
+  if (!type.is(TypeId::Decimal)) return cat("printf('%.", places, "f', ", size, ")");
+  return cat("CAST(round_even(CAST(", size, " AS DECIMAL(38, ",
+             std::max(std::stoi(places), type.scale), ")), ", places, ") AS DECIMAL(38, ", places,
+             "))");
 }
 
 // DuckDB divides decimals as doubles, so their digits are divided as integers.
@@ -108,6 +79,21 @@ std::string divide_exactly(const Expr& call, const std::vector<std::string>& arg
           : cat("0.", std::string(static_cast<std::size_t>(call.type.scale - 1), '0'), "1");
   return cat("CAST(list_transform([", tenths,
              "], lambda q: (q + 5 * sign(q)) // 10)[1] AS DECIMAL(38, 0)) * ", unit);
+}
+
+// DuckDB writes .5 for a decimal with no whole digits. And it rounds 5e-9 by its first digit, to
+// 0.01.
+std::string mended(const Expr& call, std::string sql, const std::vector<std::string>& arguments) {
+  const Type from = call.arguments.empty() ? Type() : call.arguments[0].type;
+  if (call.is("cast") && call.type.is(TypeId::String) && from.is(TypeId::Decimal) &&
+      from.precision == from.scale)
+    return cat("replace(CAST(", sql, " AS VARCHAR), '.', '0.')");
+  if ((call.is("try cast") || call.is("text to real")) && call.type.is(TypeId::Decimal) &&
+      from.is(TypeId::String))
+    return cat("CASE WHEN contains(lower(", arguments[0], "), 'e-') AND abs(TRY_CAST(",
+               arguments[0], " AS DOUBLE)) < 1e-", call.type.scale + 1, " THEN CAST(0 AS ",
+               call.type.text(), ") ELSE ", sql, " END");
+  return sql;
 }
 
 class DuckDbDialect final : public Dialect {
@@ -138,9 +124,8 @@ public:
 
   [[nodiscard]] std::string operation(const Expr& call,
                                       const std::vector<std::string>& arguments) const override {
-    if (const std::string_view pattern = duckdb_pattern(*call.text, arguments.size());
-        !pattern.empty())
-      return fill(pattern, arguments, type(call.type));
+    if (const std::string_view pattern = pattern_for(duckdb_patterns(), call); !pattern.empty())
+      return mended(call, fill(pattern, arguments, type(call.type)), arguments);
     if (call.is("concat")) return cat("(", join(arguments, " || "), ")");
     if (call.is("lambda"))
       return cat("lambda ", join({arguments.begin(), arguments.end() - 1}, ", "), ": ",
@@ -150,7 +135,7 @@ public:
       return cat("TRY(from_json(", arguments[0], ", ", literal_text(to_json(type(call.type))),
                  "))");
     if (call.is("format time") || call.is("parse time")) return time_operation(call, arguments[0]);
-    if (call.is("format number")) return format_number(call, arguments[0]);
+    if (call.is("rounded digits")) return rounded_digits(call, arguments[0]);
     if (call.is("divide exactly")) return divide_exactly(call, arguments);
     if (!call.is("struct")) refuse(cat("the operation '", *call.text, "' on DuckDB"));
     std::vector<std::string> fields;
@@ -159,11 +144,10 @@ public:
     return cat("struct_pack(", join(fields, ", "), ")");
   }
 
-  [[nodiscard]] std::string scan(const std::vector<std::string>& files) const override {
-    std::vector<std::string> paths;
-    for (const std::string& file : files) paths.push_back(literal_text(file));
-    return cat("read_parquet([", join(paths, ", "),
-               "], union_by_name = true, hive_partitioning = false) AS stored");
+  // Keeping a shared stream whole would compute the columns that neither reader wants.
+  [[nodiscard]] Clauses clauses() const override {
+    return {"{0} AS NOT MATERIALIZED ({1})",
+            "SELECT *, unnest({1}) AS {2}, generate_subscripts({1}, 1) AS {3} FROM {0}", ""};
   }
 };
 

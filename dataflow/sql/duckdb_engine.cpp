@@ -63,7 +63,7 @@ struct Owned : Handle {
   }
 };
 
-class DuckDb final : public Engine {
+class DuckDb final : public LocalEngine {
 public:
   DuckDb(Path folder, const std::string& memory_limit, std::stop_token stop)
       : folder_(std::move(folder)), stop_(std::move(stop)) {
@@ -130,8 +130,43 @@ public:
     return name;
   }
 
-  std::vector<Path> write_parquet(const std::string& sql, std::string_view codec,
-                                  bool may_split) override {
+  // Kept first, so that a fault comes before any row does.
+  std::vector<Array> rows(const std::string& sql) override {
+    std::vector<Array> all;
+    query("SELECT * FROM " + keep(sql), [&](const arrow::RecordBatch& batch) {
+      for (std::int64_t row = 0; row < batch.num_rows(); ++row) {
+        Array& values = all.emplace_back();
+        for (const auto& column : batch.columns())
+          values.push_back(connectors::arrow_json(*column, row));
+      }
+    });
+    return all;
+  }
+
+  Value evaluate(const Expr& constant) override {
+    return rows("SELECT " + to_sql(dialect(), constant))[0][0];
+  }
+
+  [[nodiscard]] std::string scan(const std::vector<std::string>& files) const override {
+    std::vector<std::string> paths;
+    for (const std::string& file : files) paths.push_back(enclose(file, '\'', '\''));
+    return cat("read_parquet([", join(paths, ", "),
+               "], union_by_name = true, hive_partitioning = false) AS stored");
+  }
+
+  void write_parquet(const Files& files, const TakeFile& take) override {
+    for (std::size_t i = 0; i == 0 || i < files.parts.size(); ++i) {
+      const std::string sql = cat("SELECT ", files.columns, " FROM ", files.rows,
+                                  files.parts.empty() ? "" : within(files.parts[i]));
+      for (const Path& file : save(sql, files.codec, files.may_split)) {
+        take(i, {static_cast<std::int64_t>(std::filesystem::file_size(file)), [&] { return file; },
+                 [&](connectors::Output& output) { connectors::copy_file_to(output, file); }});
+        std::filesystem::remove(file);
+      }
+    }
+  }
+
+  std::vector<Path> save(const std::string& sql, std::string_view codec, bool may_split) override {
     const Path target = folder_ / cat("written", ++made_);
     execute(cat("COPY (", sql, ") TO ", enclose(target.string(), '\'', '\''),
                 " (FORMAT parquet, WRITE_BLOOM_FILTER false, COMPRESSION ",
@@ -199,21 +234,8 @@ private:
 
 }  // namespace
 
-// Kept first, so that a fault comes before any row does.
-std::vector<Array> Engine::rows(const std::string& sql) {
-  std::vector<Array> all;
-  query("SELECT * FROM " + keep(sql), [&](const arrow::RecordBatch& batch) {
-    for (std::int64_t row = 0; row < batch.num_rows(); ++row) {
-      Array& values = all.emplace_back();
-      for (const auto& column : batch.columns())
-        values.push_back(connectors::arrow_json(*column, row));
-    }
-  });
-  return all;
-}
-
-std::unique_ptr<Engine> open_duckdb(const Path& folder, const std::string& memory_limit,
-                                    std::stop_token stop) {
+std::unique_ptr<LocalEngine> open_duckdb(const Path& folder, const std::string& memory_limit,
+                                         std::stop_token stop) {
   return std::make_unique<DuckDb>(folder, memory_limit, std::move(stop));
 }
 

@@ -20,6 +20,9 @@ public:
       if (value.text && value.type.is(TypeId::Integer)) return cat("(", *value.text, ")");
       return typed(value.text ? dialect_.quote(*value.text) : "NULL", value.type);
     }
+    if (value.is("sql")) return *value.arguments[0].text;
+    if (const auto own = dialect_.rewritten(value, std::bind_front(&Generator::expression, this)))
+      return typed(*own, value.type);
     std::vector<std::string> arguments = list(value.arguments);
     if (value.rows)
       return cat("(SELECT ", arguments[0], " FROM ", name_of(value.rows), " WHERE ", arguments[1],
@@ -44,8 +47,7 @@ public:
     if (const auto known = names_.find(node.get()); known != names_.end()) return known->second;
     const std::string sql = query(*node);
     const std::string name = cat("n", definitions_.size());
-    // Keeping a shared stream whole would compute the columns that neither reader wants.
-    definitions_.push_back(cat(name, " AS NOT MATERIALIZED (", sql, ")"));
+    definitions_.push_back(fill(dialect_.clauses().stream, {name, sql}));
     return names_[node.get()] = name;
   }
 
@@ -64,6 +66,10 @@ private:
     std::vector<std::string> inputs;
     for (const NodePointer& input : node.inputs) inputs.push_back(name_of(input));
     if (node.kind == Union) return "SELECT * FROM " + join(inputs, " UNION ALL SELECT * FROM ");
+    if (node.kind == Unroll)
+      return fill(dialect_.clauses().unroll,
+                  {inputs[0], expression(node.outputs[0].value), expression(node.outputs[0].column),
+                   expression(node.outputs[1].column)});
     if (node.kind == Filter)
       return cat("SELECT * FROM ", inputs[0], " WHERE ", expression(*node.condition));
     if (node.kind == Join)
@@ -72,15 +78,15 @@ private:
     std::vector<std::string> outputs;
     std::vector<std::string> keys;
     for (const auto& [column, value] : node.outputs) {
-      outputs.push_back(cat(node.kind == Scan && node.files.empty()
+      outputs.push_back(cat(node.kind == Scan && node.stored.empty()
                                 ? expression(literal(column.type))
                                 : expression(value),
                             " AS c", column.id));
       if (keys.size() < node.keys) keys.push_back(cat(keys.size() + 1));
     }
-    const std::string from = node.kind != Scan    ? " FROM " + inputs[0]
-                             : node.files.empty() ? " WHERE false"
-                                                  : " FROM " + dialect_.scan(node.files);
+    const std::string from = node.kind != Scan     ? " FROM " + inputs[0]
+                             : node.stored.empty() ? " WHERE false"
+                                                   : " FROM " + node.stored;
     return cat("SELECT ", node.kind == Extend ? "*, " : "", join(outputs, ", "), from,
                keys.empty() ? "" : " GROUP BY ", join(keys, ", "));
   }
@@ -105,6 +111,18 @@ std::string to_sql(const Dialect& dialect, const NodePointer& rows, const std::v
   const std::string keys = join(generator.list(order), ", ");
   return cat(generator.with(), "SELECT ", join(outputs, ", "), " FROM ", from,
              keys.empty() ? "" : " ORDER BY ", keys);
+}
+
+std::string_view pattern_for(const Patterns& patterns, const Expr& call) {
+  const TypeId first = call.arguments.empty() ? TypeId::Null : call.arguments[0].type.id;
+  for (const std::string& form : {std::string(first == TypeId::Decimal ? ":decimal"
+                                              : first == TypeId::Date  ? ":date"
+                                                                       : ":"),
+                                  cat("/", call.arguments.size()), std::string()}) {
+    if (const auto found = patterns.find(*call.text + form); found != patterns.end())
+      return found->second;
+  }
+  return {};
 }
 
 std::string fill(std::string_view pattern, const std::vector<std::string>& arguments,

@@ -7,6 +7,39 @@
 
 namespace weir::dataflow {
 
+std::string regex_quoted(std::string_view text) {
+  std::string quoted;
+  for (const char c : text) {
+    if (std::string_view(R"(\^$.|?*+()[]{}-&)").contains(c)) quoted += '\\';
+    quoted += c;
+  }
+  return quoted;
+}
+
+std::string TimePart::expression() const {
+  switch (letter) {
+    case 0: return regex_quoted(text);
+    case 'y': return count == 2 ? R"(\d\d)" : R"(\d{4})";
+    case 'M': return count < 3 ? R"(\d{1,2})" : "[A-Za-z]+";
+    case 'D': return R"(\d{1,3})";
+    case 'E': return "[A-Za-z]+";
+    case 'a': return "[AaPp][Mm]";
+    case 'S': return count <= 3 ? R"(\d{1,3})" : R"(\d{1,9})";
+    case 'Z':
+    case 'X':
+    case 'z': return R"((?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?))";
+    default: return R"(\d{1,2})";
+  }
+}
+
+std::string TimePart::fixed_text() const {
+  return letter == 0     ? text
+         : letter == 'Z' ? "+0000"
+         : letter == 'X' ? "Z"
+         : letter == 'z' ? "UTC"
+                         : "";
+}
+
 std::vector<TimePart> time_parts(std::string_view pattern) {
   std::vector<TimePart> parts;
   bool quoted = false;

@@ -12,8 +12,16 @@ struct TimePart {
   char letter = 0;
   std::size_t count = 0;
   std::string text;
+
+  // A regular expression for what it reads.
+  [[nodiscard]] std::string expression() const;
+  // What it writes, if that is the same for every time in UTC; otherwise nothing.
+  [[nodiscard]] std::string fixed_text() const;
 };
 std::vector<TimePart> time_parts(std::string_view pattern);
+
+// A regular expression that matches just this text.
+std::string regex_quoted(std::string_view text);
 
 struct NumberPattern {
   explicit NumberPattern(std::string_view pattern);

@@ -21,13 +21,7 @@ public:
   }
 
   Array values(const std::string& steps) {
-    const std::string script =
-        "source(output(s as string, n as integer), format: 'delimited', container: 'in', "
-        "columnNamesAsHeader: true) ~> rows\n" +
-        steps;
-    const Object source{{"name", "rows"}, {"linkedService", Object{{"referenceName", "lake"}}}};
-    program_.data_flows["flow"] = {
-        .name = "flow", .properties = Object{{"script", script}, {"sources", Array{source}}}};
+    define(steps);
     Redactor redactor;
     connectors::Connections connections(config_, scratch_.path / "state", {}, redactor);
     connectors::Transfer transfer{connections, {}, [](const std::string&) {}};
@@ -39,7 +33,25 @@ public:
     return found;
   }
 
+  void check_on_spark(const std::string& steps) {
+    define(steps + "\nresult sink(mapColumn(v)) ~> out");
+    config_.spark.set("master", "spark://localhost:7077");
+    Redactor redactor;
+    connectors::Connections connections(config_, scratch_.path / "state", {}, redactor);
+    dataflow::Checker(connections).check(program_, program_.data_flow("flow"), {}, true);
+  }
+
 private:
+  void define(const std::string& steps) {
+    const std::string script =
+        "source(output(s as string, n as integer), format: 'delimited', container: 'in', "
+        "columnNamesAsHeader: true) ~> rows\n" +
+        steps;
+    const Object source{{"name", "rows"}, {"linkedService", Object{{"referenceName", "lake"}}}};
+    program_.data_flows["flow"] = {
+        .name = "flow", .properties = Object{{"script", script}, {"sources", Array{source}}}};
+  }
+
   tests::Scratch scratch_;
   pipelines::Config config_;
   pipelines::Program program_;
@@ -81,4 +93,20 @@ TEST_CASE("every data flow function has a case, and is in the manual") {
                               [&](char before) { return cases.contains(cat(before, name, "(")); }));
     CHECK(manual.contains(cat("`", name, "`")));
   }
+}
+
+TEST_CASE("every case of a data flow function can be written in Spark's SQL") {
+  Flows flows;
+  for (const auto& [place, json] : tests::read_cases("tests/dataflow/cases")) {
+    INFO(place);
+    const std::string& expression = json["expression"].string();
+    if (json["error"].is_null())
+      CHECK_NOTHROW(flows.check_on_spark(expression.empty()
+                                             ? json["steps"].string()
+                                             : cat("rows derive(v = ", expression, ") ~> result")));
+  }
+  const Error refusal = tests::error_from(
+      [&] { flows.check_on_spark("rows window(over(s), v = sumDistinct(n)) ~> result"); });
+  CHECK(refusal.code == "Unsupported");
+  CHECK(refusal.message.contains("sumDistinct in a window on Spark"));
 }

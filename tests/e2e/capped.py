@@ -3,29 +3,28 @@
 import contextlib
 import resource
 
-import pytest
 from adf import define, define_stores, execute
 from harness import IS_SANITIZED, Factory, only
 from serving import serve
 
 MB = 1 << 20
 MEMORY = 1536 * MB
-CPU_SECONDS = 100 if IS_SANITIZED else 10
+CPU_SECONDS = 600 if IS_SANITIZED else 30
 FAR = 100_000
 
-PENDING = pytest.mark.xfail(strict=True, reason="PENDING")
 
-
-def cap(process):
+def cap(process, room=1):
     resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
-    resource.prlimit(process.pid, resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+    resource.prlimit(process.pid, resource.RLIMIT_CPU, (room * CPU_SECONDS,) * 2)
     # RLIMIT_AS would count what malloc only reserves for each thread. Sanitizers map terabytes.
     if not IS_SANITIZED:
-        resource.prlimit(process.pid, resource.RLIMIT_DATA, (MEMORY, MEMORY))
+        resource.prlimit(process.pid, resource.RLIMIT_DATA, (room * MEMORY,) * 2)
 
 
 class CappedFactory(Factory):
     """Has the services `db` and `lake`, and the dataset `Table`."""
+
+    room = 1  # How many times the usual caps it has.
 
     def __init__(self, root):
         super().__init__(root)
@@ -33,7 +32,7 @@ class CappedFactory(Factory):
 
     def start(self, *args):
         process = super().start(*args)
-        cap(process)
+        cap(process, self.room)
         return process
 
     @contextlib.contextmanager

@@ -8,7 +8,8 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 WEIR = os.environ.get("WEIR", str(REPOSITORY / "build" / "bin" / "weir"))
-HANG_SECONDS = 120
+IS_SANITIZED = "WEIR_SANITIZER" in os.environ
+HANG_SECONDS = 900 if IS_SANITIZED else 120
 
 
 class Factory:

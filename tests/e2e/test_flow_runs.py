@@ -77,11 +77,6 @@ def test_a_rest_source_is_refused_without_a_request(flows, server):
     assert server.requests == []
 
 
-def test_the_spark_engine_is_refused(flows, src):
-    flows.configure(dataFlows={"engine": "spark"})
-    assert_mentions(flows.error(src, csv_sink("src")), "Unsupported", "Spark")
-
-
 def test_a_fault_in_the_script_names_its_step_and_the_way_out(flows, src):
     message = flows.error(src, "src derive(x = upper(idd)) ~> shout", csv_sink("shout"))
     assert_mentions(message, "DFExecutorUserError", "Job failed due to reason", "'shout'", "'id'")
@@ -94,6 +89,7 @@ def test_a_hash_of_several_values_warns_that_it_differs_from_adf(flows, src):
     assert flows.warned("md5", "ADF")
 
 
+@pytest.mark.embedded_only
 def test_work_larger_than_the_memory_limit_spills(flows):
     """The rows and their sort keys come to over 300 MB."""
     flows.configure(dataFlows={"memoryLimit": "200MB"})

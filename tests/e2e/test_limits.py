@@ -16,7 +16,7 @@ from adf import (
     until,
     wait,
 )
-from capped import FAR, MB, PENDING, CappedFactory, nested
+from capped import FAR, MB, CappedFactory, nested
 from copying import assert_mentions
 
 
@@ -101,7 +101,6 @@ def test_yaml_that_contains_itself(factory):
     assert "Main.yaml" in factory.refusal()
 
 
-@PENDING
 def test_many_aliases_of_a_long_text(factory):
     write_padded(factory, f"[&a {'x' * MB}{', *a' * FAR}]", "yaml")
     assert "Main.yaml" in factory.cli("run", "Main", status=ANY_FAILURE).stderr
@@ -139,7 +138,6 @@ def test_the_nesting_of_a_template_expression(factory):
         assert_mentions(factory.refusal(), "ARMTemplateForFactory.json", "nest too deeply")
 
 
-@PENDING
 def test_template_variables_that_multiply(factory):
     variables = {
         f"v{n + 1}": "[concat(" + ",".join([f"variables('v{n}')"] * 10) + ")]" for n in range(12)
@@ -213,7 +211,6 @@ def test_the_size_of_a_result(factory):
         assert "64 MB" in evaluation_error(factory, f"@length({text})")
 
 
-@PENDING
 def test_a_split_into_millions_of_items(factory):
     assert "64 MB" in evaluation_error(factory, f"@length(split({eightfold(8, 'xxx')}, 'x'))")
 
@@ -230,7 +227,6 @@ def test_the_nesting_of_a_value(factory):
     assert "500 levels" in grow_for_ever(factory, "@createArray(variables('a'))")
 
 
-@PENDING
 def test_an_array_that_doubles(factory):
     assert "64 MB" in grow_for_ever(factory, f"@createArray({', '.join(["variables('a')"] * 50)})")
 

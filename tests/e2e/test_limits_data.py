@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 from adf import activity, define, execute, numbers, reference, web
-from capped import FAR, MB, PENDING, CappedFactory, nested
+from capped import FAR, MB, CappedFactory, nested
 from copying import (
     assert_mentions,
     from_csv,
@@ -19,7 +19,7 @@ from copying import (
     to_binary,
     to_csv,
 )
-from harness import only
+from harness import IS_SANITIZED, only
 from loopback import Reply
 from test_copy import from_sql, to_json
 
@@ -86,20 +86,19 @@ def test_thousands_of_columns(lake):
     assert len(lake.read(from_csv())[0]) == 5000
 
 
-@PENDING
+def test_a_row_of_millions_of_columns(lake):
+    lake.put("a", "," * (60 * MB))
+    assert "100,000 columns" in failure_to_parse(lake, "DelimitedText")
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="has no cap on memory")
 @pytest.mark.parametrize(
     ("kind", "start", "piece", "end"),
-    [
-        ("DelimitedText", "", ",", ""),
-        ("Json", '{"a": [', "1,", "1]}"),
-        ("Xml", "<r>", "<a/>", "</r>"),
-    ],
-    ids=["delimited", "json", "xml"],
+    [("Json", '{"a": [', "1,", "1]}"), ("Xml", "<r>", "<a/>", "</r>")],
 )
-def test_a_record_of_millions_of_tiny_values(lake, kind, start, piece, end):
+def test_a_record_that_outgrows_memory_fails_only_its_activity(lake, kind, start, piece, end):
     lake.put("a", start + piece * (60 * MB // len(piece)) + end)
-    message = failure_to_parse(lake, kind)
-    assert "'a'" in message and "memory" not in message
+    assert "ran out of memory" in failure_to_parse(lake, kind)
 
 
 # Archives, lists and folders

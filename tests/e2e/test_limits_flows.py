@@ -4,7 +4,7 @@ import json
 
 import pytest
 from adf import ANY_FAILURE, activity, define, reference
-from capped import FAR, PENDING, CappedFactory, nested
+from capped import FAR, CappedFactory, nested
 from flows import csv_source, file_sink, name_of
 
 
@@ -57,7 +57,7 @@ def test_other_expressions_far_too_deep(flows, one, text):
     [
         pytest.param(nested("(a as ", "integer", ")", FAR), id="structures"),
         pytest.param(nested("[string,", "integer", "]", FAR), id="maps"),
-        pytest.param("integer" + "[]" * FAR, id="arrays", marks=PENDING),
+        pytest.param("integer" + "[]" * FAR, id="arrays"),
     ],
 )
 def test_a_type_far_too_deep(flows, kind):
@@ -75,7 +75,6 @@ def test_the_steps_in_a_row(flows, one):
         assert "500 steps" in error_of(flows, one, *filters(count))
 
 
-@PENDING
 def test_unions_that_double_at_each_step(flows, one):
     unions = (f"s{n}, s{n} union(byName: true) ~> s{n + 1}" for n in range(40))
     assert "memory" not in error_of(flows, one, *unions)
@@ -119,7 +118,6 @@ def test_the_output_of_a_cache(flows):
     assert "2 MB" in flows.error(*cache(flows, 210), settings=ALL_ROWS)
 
 
-@PENDING
 def test_a_cache_far_too_large(flows):
     assert "2 MB" in flows.error(*cache(flows, 3 * FAR), settings=ALL_ROWS)
 

@@ -24,7 +24,7 @@ from adf import (
     wait,
     web,
 )
-from capped import MB, PENDING, CappedFactory
+from capped import MB, CappedFactory
 from copying import assert_mentions
 from harness import HANG_SECONDS, only
 from loopback import Reply
@@ -92,7 +92,6 @@ def test_a_command_may_print_64_mb(factory):
     assert run_command(factory, f"print('[1]'.ljust({64 * MB - 1}))", 0)["output"] == [1]
 
 
-@PENDING
 def test_a_command_that_prints_more(factory):
     assert "64 MB" in run_command(factory, f"print('[1]'.ljust({64 * MB}))", 1)["error"]["message"]
 

@@ -30,6 +30,7 @@ def locations(sample):
     return sorted(tuple(row.values()) for row in table.to_pylist())
 
 
+@pytest.mark.own_application
 def test_the_second_file_updates_two_rows_adds_two_and_leaves_one(loaded):
     for _ in range(2):
         run = loaded.run("Deltalake", file="changes.csv")

@@ -39,6 +39,7 @@ def versions(sample):
     return [tuple(row.values()) for row in rows]
 
 
+@pytest.mark.own_application
 def test_a_change_closes_one_version_and_opens_the_next(changed):
     shown = changed.json("peek", "TrackCustomers", "--step", "kind@changed")
     assert sorted(row["CustomerId"] for row in shown["rows"]) == [1, 2]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tsql/binding/limits.hpp"
 #include "tsql/values/collation.hpp"
 #include "tsql/values/convert.hpp"
 #include "tsql/values/storage.hpp"
@@ -75,8 +76,11 @@ std::int64_t Binder::kernel(std::string_view name, Kernel kernel) {
 }
 
 Typed Binder::constant(const Type& type, Datum value) {
-  if (!std::holds_alternative<double>(value))
-    return {literal_sql(value, type), type, std::move(value)};
+  if (!std::holds_alternative<double>(value)) {
+    std::string sql = literal_sql(value, type);
+    literal_bytes += sql.size();
+    return {std::move(sql), type, std::move(value)};
+  }
   const Kernel fixed{{}, type, [value](Arguments) { return value; }};
   return {call_sql("weir", kernel(format_double(as_double(value)), fixed), {}), type,
           std::move(value)};
@@ -167,6 +171,7 @@ Typed Binder::value(const Expression& expression, Scope& scope) {
   try {
     const std::size_t seen = scope.ungrouped.size();
     Typed bound = bind_value(expression, scope);
+    if (bound.sql.size() > (longest_sql / 4) + (8 * literal_bytes)) raise_too_complex();
     if (std::ranges::contains(scope.group_keys, bound.sql)) scope.ungrouped.resize(seen);
     return bound;
   } catch (const Error&) {

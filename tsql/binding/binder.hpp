@@ -139,7 +139,8 @@ public:
   std::vector<CommonTable> common_tables;
   std::vector<ObjectPointer> tables;  // Keeps `origin` pointers alive.
   int view_depth = 0;
-  bool tracks_rows = false;    // Whether relations keep their `bases`.
+  std::size_t literal_bytes = 0;  // Of the constants, which SQL must hold however long they are.
+  bool tracks_rows = false;       // Whether relations keep their `bases`.
   bool calls_modules = false;  // Whether a kernel runs the user's code, or draws from a sequence.
   const NameMap<Typed>* parameters = nullptr;  // Of the inline function that is being bound.
 

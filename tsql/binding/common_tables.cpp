@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "tsql/binding/binder.hpp"
+#include "tsql/binding/limits.hpp"
 #include "tsql/values/collation.hpp"
 
 namespace weir::tsql {
@@ -78,8 +79,9 @@ Relation bind_common_table(Binder& binder, const ast::CommonTable& table) {
 }  // namespace
 
 void bind_common_tables(Binder& binder, const std::vector<ast::CommonTable>& tables) {
-  for (const ast::CommonTable& table : tables) {
+  for (std::size_t written = 0; const ast::CommonTable& table : tables) {
     Relation relation = bind_common_table(binder, table);
+    if ((written += relation.tail.size()) > longest_sql) raise_too_complex();
     binder.common_tables.push_back({table.name, std::move(relation)});
   }
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "tsql/binding/binder.hpp"
+#include "tsql/binding/limits.hpp"
 #include "tsql/values/collation.hpp"
 #include "tsql/values/convert.hpp"
 #include "tsql/values/storage.hpp"
@@ -83,6 +84,7 @@ Typed concatenation(Binder& binder, const std::vector<Typed>& operands, const Ty
       unbounded ? max_length : std::min(a.size + b.size, common.is_unicode() ? 4000 : 8000));
   if (common.is_binary()) result.id = TypeId::VarBinary;
   return binder.apply("concatenate", result, operands, [result](Arguments values) {
+    check_growth(as_string(values[0]).size() + as_string(values[1]).size());
     return convert(as_string(values[0]) + as_string(values[1]), Type::of(result.id), result);
   });
 }

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <ranges>
 
 #include "tsql/binding/binder.hpp"
+#include "tsql/binding/limits.hpp"
 #include "tsql/values/collation.hpp"
 #include "tsql/values/convert.hpp"
 
@@ -182,11 +184,23 @@ Relation bind_set_operation(Binder& binder, const Query& query, Scope* outer) {
   terms.reserve(query.operands.size());
   for (const Query& operand : query.operands) terms.push_back(bind_query(binder, operand, outer));
   terms = aligned(binder, std::move(terms));
-  std::string sql = terms[0].sql();
-  for (std::size_t i = 1; i < terms.size(); ++i) {
-    if (i % terms_at_once == 0) sql = cat("SELECT * FROM (", sql, ")");
-    sql += cat(" ", query.operation, " ", terms[i].sql());
+  if (query.operation == "EXCEPT" && terms.size() > 10 * terms_at_once) raise_too_complex();
+  std::vector<std::string> parts;
+  for (const Relation& term : terms) parts.push_back(term.sql());
+  // EXCEPT has to be grouped from the left. The others are grouped side by side, which nests less.
+  const std::string between = cat(" ", query.operation, " ");
+  while (parts.size() > terms_at_once) {
+    std::vector<std::string> groups;
+    for (const auto group : parts | std::views::chunk(terms_at_once)) {
+      if (query.operation == "EXCEPT" && !groups.empty()) {
+        groups.append_range(group);
+      } else {
+        groups.push_back(cat("SELECT * FROM (", join({group.begin(), group.end()}, between), ")"));
+      }
+    }
+    parts = std::move(groups);
   }
+  const std::string sql = join(parts, between);
   Relation relation = selecting_from(binder, terms[0], cat("(", sql, ")"));
   bind_order_and_limit(binder, query, nullptr, relation);
   return relation;

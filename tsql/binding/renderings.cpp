@@ -2,6 +2,7 @@
 
 #include "core/encoding.hpp"
 #include "tsql/binding/binder.hpp"
+#include "tsql/binding/limits.hpp"
 #include "tsql/values/convert.hpp"
 #include "tsql/values/json_text.hpp"
 #include "tsql/values/packed_rows.hpp"
@@ -38,6 +39,7 @@ Node nest(const std::vector<NamedValue>& columns, const ast::Rendering& renderin
     }
     const std::vector<std::string> parts =
         rendering.automatic ? std::vector{name} : split(name, rendering.json ? "." : "/");
+    if (parts.size() > 128) raise_too_complex();
     Node* level = &root;
     for (std::size_t depth = 0; depth < parts.size(); ++depth) {
       const bool last = depth + 1 == parts.size();

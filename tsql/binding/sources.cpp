@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "tsql/binding/binder.hpp"
+#include "tsql/binding/limits.hpp"
 #include "tsql/syntax/parser.hpp"
 #include "tsql/values/collation.hpp"
 
@@ -58,10 +59,7 @@ std::string add_subquery(Binder& binder, Scope& scope, const Relation& relation,
   if (apart)
     sql = cat("SELECT * FROM (", sql, relation.ordered ? "" : " LIMIT -1 OFFSET 0",
               ") LIMIT -1 OFFSET 0");
-  // Views and common tables are written out at each use, so a chain of them can double at each
-  // link.
-  if (sql.size() > std::size_t{64} << 20U)
-    raise(8623, "The query processor ran out of internal resources.");
+  if (sql.size() > longest_sql) raise_too_complex();
   std::string from = add_relation(binder, scope, relation, cat("(", sql, ")"), written);
   Source& source = scope.sources.back();
   source.depth = apart ? 0 : relation.depth;

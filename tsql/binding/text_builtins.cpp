@@ -3,13 +3,12 @@
 #include "core/encoding.hpp"
 #include "core/unicode.hpp"
 #include "tsql/binding/functions.hpp"
+#include "tsql/binding/limits.hpp"
 #include "tsql/values/collation.hpp"
 #include "tsql/values/convert.hpp"
 
 namespace weir::tsql {
 namespace {
-
-constexpr std::int64_t longest_text = std::int64_t{1} << 29U;
 
 const Type int_type = Type::of(TypeId::Int);
 
@@ -130,8 +129,7 @@ Typed replace(FunctionCall& call) {
         for (std::size_t at = 0; !needle.empty() && (at = haystack.find(needle, done)) != text.npos;
              done = at + needle.size()) {
           out.append(text, done, at - done).append(replacement);
-          if (std::ssize(out) > longest_text)
-            raise(7119, "Attempting to grow LOB beyond maximum allowed size.");
+          check_growth(out.size());
         }
         return cut(to_utf8(out.append(text, done)), result);
       },
@@ -180,8 +178,10 @@ Typed concat(FunctionCall& call) {
       call.name, result, call.arguments,
       [separated, result](Arguments a) {
         std::vector<std::string> parts;
-        for (const Datum& part : a.subspan(separated ? 1 : 0)) {
-          if (!is_null(part)) parts.push_back(as_string(part));
+        for (std::size_t length = 0; const Datum& part : a.subspan(separated ? 1 : 0)) {
+          if (is_null(part)) continue;
+          check_growth(length += as_string(part).size());
+          parts.push_back(as_string(part));
         }
         return cut(join(parts, separated && !is_null(a[0]) ? as_string(a[0]) : ""), result);
       },
@@ -211,12 +211,14 @@ Typed replicate(FunctionCall& call) {
   return call.gives(result, [result](Arguments a) -> Datum {
     const std::string& text = as_string(a[0]);
     if (as_integer(a[1]) < 0) return {};
-    const std::int64_t count = std::min<std::int64_t>(
-        as_integer(a[1]), result.size == max_length ? longest_text + 1 : 8000);
-    if (count * std::ssize(text) > longest_text)
-      raise(7119, "Attempting to grow LOB beyond maximum allowed size.");
+    const auto count = static_cast<std::size_t>(
+        std::min<std::int64_t>(as_integer(a[1]), text.empty()                ? 0
+                                                 : result.size == max_length ? INT32_MAX
+                                                                             : 8000));
+    check_growth(count * text.size());
     std::string out;
-    for (std::int64_t i = 0; i < count; ++i) out += text;
+    out.reserve(count * text.size());
+    for (std::size_t i = 0; i < count; ++i) out += text;
     return cut(std::move(out), result);
   });
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/properties.hpp"
 #include "tsql/syntax/parser.hpp"
 #include "tsql/values/convert.hpp"
 
@@ -45,6 +46,18 @@ bool always_runs(const ast::Statement& statement) {
   return std::holds_alternative<ast::Block>(statement.body) ||
          (command && (command->kind == ast::Command::Kind::NoExec ||
                       command->kind == ast::Command::Kind::ShowPlan));
+}
+
+// SQLite words its limits in terms of the SQL that weir wrote.
+void reword_limit(Error& error) {
+  static constexpr std::pair<std::string_view, std::string_view> limits[] = {
+      {"too many columns", "a table or a query of more than 2,000 columns"},
+      {"Expression tree is too large", "a condition of more than 10,000 terms"},
+      {"tables in a join", "a join of more than 64 tables"},
+      {"window functions in recursive", "a window function in the recursive part of a query"}};
+  for (const auto& [sign, feature] : limits) {
+    if (error.code == "SqliteError" && error.message.contains(sign)) error = unsupported(feature);
+  }
 }
 
 }  // namespace
@@ -153,6 +166,7 @@ Interpreter::Flow Interpreter::run(const ast::Statement& statement) {
     handle(error, reach_of(error));
     return Flow::Next;
   } catch (Error& error) {
+    reword_limit(error);
     place(error, statement.offset);
     throw;
   }

@@ -1,0 +1,149 @@
+#include "dataflow/run/stored.hpp"
+
+#include <parquet/file_reader.h>
+#include <set>
+
+#include "dataflow/spark/cluster.hpp"
+
+namespace weir::dataflow {
+namespace {
+
+// What the footers of some files say.
+class Survey {
+public:
+  void add(const std::string& file) {
+    const auto footer = parquet::ParquetFileReader::OpenFile(file)->metadata();
+    rows += footer->num_rows();
+    for (int i = 0; i < footer->num_columns(); ++i) add(*footer->schema()->Column(i));
+  }
+
+  std::int64_t rows = 0;
+  std::map<std::string, bool> nanoseconds;  // Whether the local engine can see them.
+  bool has_int96 = false;
+  bool suits_spark = true;
+  std::set<std::string> names;
+
+private:
+  void add(const parquet::ColumnDescriptor& column) {
+    const parquet::LogicalType& type = *column.logical_type();
+    const std::vector<std::string> path = column.path()->ToDotVector();
+    if (type.is_decimal() && column.type_precision() > 38)
+      refuse(cat("a decimal of more than 38 digits, as '", path[0], "' is, in a data flow"));
+    const auto* time = dynamic_cast<const parquet::TimestampLogicalType*>(&type);
+    if (time && time->time_unit() == parquet::LogicalType::TimeUnit::NANOS)
+      nanoseconds[path[0]] = path.size() == 1 && !time->is_adjusted_to_utc();
+    has_int96 = has_int96 || column.physical_type() == parquet::Type::INT96;
+
+    names.insert(path[0]);
+    const bool is_time = time || column.physical_type() == parquet::Type::INT96;
+    const std::string form = is_time ? "time"
+                             : type.is_decimal()
+                                 ? type.ToString()
+                                 : cat(parquet::TypeToString(column.physical_type()),
+                                       is_plain_int(type) ? "None" : type.ToString());
+    suits_spark = suits_spark && nanoseconds.empty() &&
+                  forms_.try_emplace(join(path, "."), form).first->second == form &&
+                  (is_time || type.is_none() || type.is_string() || type.is_int() ||
+                   type.is_decimal() || type.is_date());
+  }
+
+  static bool is_plain_int(const parquet::LogicalType& type) {
+    const auto* whole = dynamic_cast<const parquet::IntLogicalType*>(&type);
+    return whole && whole->is_signed() && whole->bit_width() >= 32;
+  }
+
+  NameMap<std::string> forms_;
+};
+
+// Opens the files, or only their footers, and has faults name them.
+class Opener {
+public:
+  Opener(Session& session, connectors::Store& store, const std::vector<connectors::Entry>& files)
+      : session_(session), store_(store), files_(files), local_(*session.local) {}
+
+  Stored open(bool may_stage) {
+    try {
+      return open_files(may_stage);
+    } catch (Error& error) {
+      for (std::size_t i = 0; i < names_.size(); ++i)
+        error.message = replace_all(error.message, names_[i], files_[i].path);
+      throw;
+    }
+  }
+
+private:
+  Stored open_files(bool may_stage) {
+    name_files(!session_.cluster);
+    Stored stored{local_.scan(names_), local_.describe("SELECT * FROM " + local_.scan(names_))};
+    Survey survey;
+    for (const std::string& name : names_) survey.add(name);
+    for (const Field& field : stored.fields) {
+      if (is_one_of(field.name, "file_index file_row_number"))
+        refuse(cat("a Parquet column named ", field.name));
+      survey.suits_spark = survey.suits_spark && survey.names.contains(field.name);
+    }
+    stored.rows = survey.rows;
+    stored.has_int96 = survey.has_int96;
+    stored.is_staged = session_.cluster && !survey.suits_spark;
+    if (stored.is_staged && !may_stage) return stored;
+    if (stored.is_staged) name_files(true);
+    for (const auto& [name, is_visible] : survey.nanoseconds) {
+      if (!is_visible || local_.count(cat(local_.scan(names_), " WHERE epoch_ns(",
+                                          local_.dialect().identifier(name), ") % 1000 <> 0")) > 0)
+        session_.transfer.warn(cat(
+            "The column '", name, "' holds nanoseconds, and a data flow keeps only microseconds."));
+    }
+    if (session_.cluster)
+      stored.from =
+          (stored.is_staged ? restaged(stored.fields) : direct(stored.fields)) + " AS stored";
+    return stored;
+  }
+
+  void name_files(bool whole) {
+    names_.clear();
+    for (const connectors::Entry& file : files_) {
+      names_.push_back(whole ? session_.readable(store_, file.path)
+                             : session_.scratch.new_file().string());
+      if (!whole) save_footer(store_, file, names_.back());
+    }
+  }
+
+  std::string direct(const std::vector<Field>& fields) {
+    std::vector<std::string> urls;
+    for (const connectors::Entry& file : files_) urls.push_back(session_.url_of(store_, file.path));
+    return session_.cluster->read_parquet(urls, fields);
+  }
+
+  // The local engine writes them again, in the types that it has settled on.
+  std::string restaged(const std::vector<Field>& fields) {
+    std::vector<Field> numbered = {{"file", long_type}, {"place", long_type}};
+    std::string written = "CAST(file_index AS BIGINT) AS file, file_row_number AS place";
+    std::string read = "file AS file_index, place AS file_row_number";
+    for (const auto& [name, type] : fields) {
+      const std::string alias = cat("s", numbered.size());
+      written += cat(", CAST(", local_.dialect().identifier(name), " AS ",
+                     local_.dialect().type(type), ") AS ", alias);
+      read += cat(", ", alias, " AS ", spark_dialect().identifier(name));
+      numbered.push_back({alias, type});
+    }
+    const Path file =
+        local_.save(cat("SELECT ", written, " FROM ", local_.scan(names_)), "snappy", false)[0];
+    return cat("(SELECT ", read, " FROM ",
+               session_.cluster->read_parquet({"file://" + file.string()}, numbered), ")");
+  }
+
+  Session& session_;
+  connectors::Store& store_;
+  const std::vector<connectors::Entry>& files_;
+  LocalEngine& local_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace
+
+Stored open_parquet(Session& session, connectors::Store& store,
+                    const std::vector<connectors::Entry>& files, bool may_stage) {
+  return files.empty() ? Stored() : Opener(session, store, files).open(may_stage);
+}
+
+}  // namespace weir::dataflow

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "dataflow/run/session.hpp"
+
+namespace weir::dataflow {
+
+// Files, as the session's engine reads them.
+struct Stored {
+  std::string from;           // Empty if there are none.
+  std::vector<Field> fields;  // Those that any of the files has.
+  std::int64_t rows = 0;
+  bool is_staged = false;  // Spark could not read them as they were.
+  bool has_int96 = false;
+};
+
+// Without `may_stage`, files that would have to be staged give only that fact.
+Stored open_parquet(Session& session, connectors::Store& store,
+                    const std::vector<connectors::Entry>& files, bool may_stage = true);
+
+}  // namespace weir::dataflow

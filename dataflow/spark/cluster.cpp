@@ -1,0 +1,195 @@
+#include "dataflow/spark/cluster.hpp"
+
+#include <fcntl.h>
+#include <algorithm>
+
+#include "connectors/stores/folder_store.hpp"
+#include "core/encoding.hpp"
+#include "dataflow/spark/driver.hpp"
+
+namespace weir::dataflow {
+namespace {
+
+using connectors::Entry;
+using connectors::Store;
+
+// Spark names them part-N-…, in the order of their rows.
+std::vector<Entry> parts_in(Store& store, const std::string& folder) {
+  std::vector<Entry> files = store.list(folder);
+  std::erase_if(files, [](const Entry& file) { return !file.name().starts_with("part-"); });
+  std::ranges::sort(files, {}, [](const Entry& file) { return std::stoll(file.name().substr(5)); });
+  return files;
+}
+
+// A hidden folder of a store, which goes with its owner.
+class Drafts {
+public:
+  Drafts(Store& store, const std::string& parent)
+      : folder(connectors::join_path({parent, cat(connectors::draft_prefix, new_guid())})),
+        store_(store) {}
+  Drafts(const Drafts&) = delete;
+  Drafts& operator=(const Drafts&) = delete;
+  ~Drafts() {
+    try {
+      if (store_.find(folder)) remove(folder);
+    } catch (const std::exception&) {
+      return;  // No reader sees it.
+    }
+  }
+
+  const std::string folder;
+
+private:
+  void remove(const std::string& path) {
+    for (const Entry& entry : store_.list(path))
+      entry.is_folder ? remove(entry.path) : store_.remove(entry.path);
+    store_.remove(path);
+  }
+
+  Store& store_;
+};
+
+// Each file's rows meet in one task, which writes them to a folder named for their first rowid.
+std::string in_parts(const Files& files, const Layout& layout) {
+  std::vector<std::string> keys = {files.keys.empty() ? "true" : files.keys};
+  if (files.may_split) keys.emplace_back("shiftright(rowid, 40)");
+  return cat("SELECT ",
+             layout.header.empty()
+                 ? files.columns
+                 : cat("concat(CASE rowid WHEN weir_part THEN ",
+                       spark_dialect().quote(layout.header), " ELSE '' END, ", files.columns, ")"),
+             ", weir_part FROM (SELECT *, rowid AS weir_row, min(rowid) OVER (PARTITION BY ",
+             join(keys, ", "), ") AS weir_part FROM ", files.rows, ") SORT BY weir_part, weir_row");
+}
+
+}  // namespace
+
+void save_footer(Store& store, const Entry& file, const Path& copy) {
+  constexpr std::int64_t ending = 8;  // The footer's length, and a mark.
+  std::uint32_t length = 0;
+  if (file.size >= ending)
+    store.tail(file, ending).copy(reinterpret_cast<char*>(&length), sizeof length);
+  File(copy, O_WRONLY | O_CREAT)
+      .write("PAR1" + store.tail(file, std::min(file.size, length + ending)));
+}
+
+Cluster::Cluster(connectors::Transfer& transfer, LocalEngine& local, Path shared, Path secluded,
+                 std::string name)
+    : transfer_(transfer),
+      local_(local),
+      shared_(std::move(shared)),
+      own_(secluded),
+      name_(std::move(name)) {}
+
+Cluster::~Cluster() = default;
+
+Value Cluster::ask(std::string_view method, Object arguments) {
+  if (!driver_)
+    driver_ = std::make_unique<Driver>(transfer_.connections, own_.path(), name_, transfer_.stop);
+  return driver_->ask(method, std::move(arguments));
+}
+
+void Cluster::describe(Object& output) const {
+  output.set("engine", "spark");
+  if (driver_) output.set("applicationId", driver_->application);
+  if (!staged.empty()) output.set("staged", Array(staged.begin(), staged.end()));
+}
+
+std::string Cluster::read_parquet(const std::vector<std::string>& urls,
+                                  const std::vector<Field>& fields) {
+  std::vector<std::string> columns;
+  for (const auto& [name, type] : fields)
+    columns.push_back(cat(dialect().identifier(name), " ", dialect().type(in_files(type))));
+  std::string view = new_name();
+  ask("read", {{"view", view},
+               {"files", Array(urls.begin(), urls.end())},
+               {"schema", join(columns, ", ")},
+               {"line_end", ""}});
+  return view;
+}
+
+std::string Cluster::read_lines(const std::vector<std::string>& urls, const std::string& line_end) {
+  std::string view = new_name();
+  ask("read", {{"view", view},
+               {"files", Array(urls.begin(), urls.end())},
+               {"schema", "value STRING"},
+               {"line_end", line_end}});
+  return view;
+}
+
+std::string Cluster::keep(const std::string& sql) {
+  std::string view = new_name();
+  ask("keep", {{"view", view}, {"sql", sql}, {"folder", "file://" + (shared_ / view).string()}});
+  return view;
+}
+
+std::string Cluster::fetch(const std::string& sql) {
+  const std::string name = new_name();
+  const Value names = ask(
+      "keep", {{"view", name}, {"sql", sql}, {"folder", "file://" + (shared_ / name).string()}});
+  std::vector<std::string> columns;
+  for (const Value& column : names.array())
+    columns.push_back(
+        cat("c", columns.size(), " AS ", local_.dialect().identifier(column.string())));
+  std::vector<std::string> files;
+  for (const Entry& file : parts_in(*connectors::open_folder_store(shared_), name))
+    files.push_back((shared_ / file.path).string());
+  if (files.empty())
+    throw Error(
+        "SparkFailed", cat("What Spark wrote is not in '", shared_.parent_path().string(), "'."),
+        "set dataFlows.staging to a folder that weir and every worker see at the same path");
+  std::string table =
+      local_.keep(cat("SELECT ", join(columns, ", "), " FROM ", local_.scan(files)));
+  std::filesystem::remove_all(shared_ / name);
+  return table;
+}
+
+std::vector<Array> Cluster::rows(const std::string& sql) {
+  const Value plain = ask("collect", {{"sql", sql}});
+  if (plain.is_null()) return local_.rows("SELECT * FROM " + fetch(sql));
+  std::vector<Array> all;
+  for (const Value& row : plain.array()) all.push_back(row.array());
+  return all;
+}
+
+void Cluster::write(const Files& files, const Layout& layout, const TakeFile& take) {
+  const auto staging = connectors::open_folder_store(shared_);
+  const bool is_local = files.store.local_file(files.folder).has_value();
+  Store& store = is_local ? *staging : files.store;
+  const Drafts drafts(store, is_local ? "" : files.folder);
+  ask("write", {{"sql", files.parts.empty() ? cat("SELECT ", files.columns, " FROM ", files.rows)
+                                            : in_parts(files, layout)},
+                {"folder", store.url(drafts.folder)},
+                {"codec", files.codec},
+                {"line_end", layout.line_end},
+                {"has_parts", !files.parts.empty()},
+                {"times", layout.has_int96 ? "INT96" : "TIMESTAMP_MICROS"}});
+
+  std::map<std::int64_t, std::string> folders;
+  if (files.parts.empty()) folders[0] = drafts.folder;
+  for (const Entry& entry :
+       store.find(drafts.folder) ? store.list(drafts.folder) : std::vector<Entry>()) {
+    if (entry.name().starts_with("weir_part="))
+      folders[std::stoll(entry.name().substr(10))] = entry.path;
+  }
+  for (const Part& part : files.parts) {
+    if (!folders.contains(part.first))
+      throw Error("SparkFailed", "A file that Spark wrote cannot be found.");
+  }
+  for (const auto& [first, folder] : folders) {
+    const auto part =
+        std::ranges::lower_bound(files.parts, first, {}, &Part::last) - files.parts.begin();
+    for (const Entry& file : parts_in(store, folder)) {
+      const auto footer = [&] {
+        Path copy = shared_ / new_name();
+        save_footer(store, file, copy);
+        return copy;
+      };
+      const std::string from = is_local ? store.describe(file.path) : file.path;
+      take(static_cast<std::size_t>(part),
+           {file.size, footer, [&](connectors::Output& output) { output.adopt(from, file.size); }});
+    }
+  }
+}
+
+}  // namespace weir::dataflow

@@ -1,0 +1,192 @@
+"""Runs SQL for weir, which submits this script and sends it one JSON request on each line.
+
+usage: spark-submit driver.py FOLDER
+
+The folder has two pipes, `requests` and `answers`. The application ends when weir closes the first.
+"""
+
+import json
+import os
+import queue
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession, functions
+from pyspark.sql.types import BooleanType, IntegralType, NullType, StringType
+
+# weir's SQL gives the right rows only under these, whatever the cluster's own settings are.
+SETTINGS = {
+    "spark.sql.ansi.enabled": "true",
+    "spark.sql.caseSensitive": "false",
+    "spark.sql.decimalOperations.allowPrecisionLoss": "false",
+    "spark.sql.files.ignoreCorruptFiles": "false",
+    "spark.sql.files.ignoreMissingFiles": "false",
+    "spark.sql.files.maxRecordsPerFile": "0",
+    "spark.sql.legacy.timeParserPolicy": "CORRECTED",
+    "spark.sql.mapKeyDedupPolicy": "EXCEPTION",
+    "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+    "spark.sql.parquet.int96RebaseModeInRead": "CORRECTED",
+    "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.timestampType": "TIMESTAMP_LTZ",
+    "spark.sql.variable.substitute": "false",
+    "mapreduce.fileoutputcommitter.algorithm.version": "1",
+    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
+}
+
+FEW_FILES = 8  # To look a name up among more, a join is quicker.
+
+
+def check_master(master: str) -> None:
+    """Spark itself would try for a minute, and then not say why it failed."""
+    if not master.startswith("spark://"):
+        return
+    faults = []
+    for address in master.removeprefix("spark://").split(","):
+        host, _, port = address.rpartition(":")
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), timeout=15).close()
+            return
+        except (OSError, ValueError) as fault:
+            faults.append(str(fault))
+    raise ConnectionError(f"The master {master} cannot be reached: {'; '.join(faults)}")
+
+
+class Driver:
+    def start(self, master: str) -> str:
+        check_master(master)
+        self.spark = SparkSession.builder.getOrCreate().newSession()
+        for key, value in SETTINGS.items():
+            self.spark.conf.set(key, value)
+        return str(self.spark.sparkContext.applicationId)
+
+    def read(self, view: str, files: list[str], schema: str, line_end: str) -> None:
+        """Names the files' rows, with each one's `file_index` and `file_row_number`."""
+        reader = self.spark.read.option("__globPaths__", "false").schema(schema)
+        if line_end:
+            rows = reader.text(files, lineSep=line_end)
+            # Rises through a file, though not by ones.
+            place = (
+                "shiftleft(_metadata.file_block_start div 4096, 33)"
+                " + (monotonically_increasing_id() & 8589934591)"
+            )
+        else:
+            rows = reader.parquet(*files)
+            place = "_metadata.row_index"
+        if len(rows.inputFiles()) != len(set(files)):
+            raise OSError("Spark passed over a file, as it does if the name starts with _ or .")
+        rows = rows.selectExpr(
+            "*", f"{place} AS file_row_number", "_metadata.file_path AS weir_uri"
+        )
+        uris = functions.array(*(functions.lit(self.uri(file)) for file in files))
+        if len(files) <= FEW_FILES:
+            rows = rows.withColumn("weir_place", functions.array_position(uris, rows.weir_uri) - 1)
+        else:
+            places = self.spark.range(1).select(
+                functions.posexplode(uris).alias("weir_place", "weir_uri")
+            )
+            rows = rows.join(functions.broadcast(places), "weir_uri", "left")
+        index = "if(weir_place >= 0, weir_place, raise_error(concat('Unknown file ', weir_uri)))"
+        rows = rows.selectExpr("*", f"CAST({index} AS BIGINT) AS file_index")
+        rows.drop("weir_uri", "weir_place").createOrReplaceTempView(view)
+
+    def uri(self, file: str) -> str:
+        context: Any = self.spark.sparkContext
+        path_of = context._jvm.org.apache.hadoop.fs.Path
+        path = path_of(file)
+        system = path.getFileSystem(context._jsc.hadoopConfiguration())
+        return str(path_of(system.makeQualified(path).toString()).toUri().toString())
+
+    def collect(self, sql: str) -> list[list[Any]] | None:
+        """The rows, if JSON holds their types as they are."""
+        rows = self.spark.sql(sql)
+        plain = IntegralType | StringType | BooleanType | NullType
+        if all(isinstance(field.dataType, plain) for field in rows.schema):
+            return [list(row) for row in rows.collect()]
+        return None
+
+    def keep(self, view: str, sql: str, folder: str) -> list[str]:
+        """Stores the rows, so that no lost worker can make them differ. Gives their columns."""
+        rows = self.spark.sql(sql)
+        names = rows.columns
+        rows = rows.toDF(*(f"c{i}" for i in range(len(names))))
+        for field in rows.schema:
+            if isinstance(field.dataType, NullType):
+                rows = rows.withColumn(field.name, rows[field.name].cast("string"))
+        self.save(rows, folder)
+        kept = self.spark.read.option("__globPaths__", "false").schema(rows.schema).parquet(folder)
+        number = "CAST(split_part(_metadata.file_name, '-', 2) AS BIGINT)"
+        kept = kept.selectExpr("*", f"shiftleft({number}, 40) + _metadata.row_index")
+        kept.toDF(*names, "rowid").createOrReplaceTempView(view)
+        return list(names)
+
+    def write(self, sql: str, folder: str, **options: Any) -> None:
+        self.save(self.spark.sql(sql), folder, **options)
+
+    def save(
+        self,
+        rows: DataFrame,
+        folder: str,
+        codec: str = "snappy",
+        line_end: str = "",
+        has_parts: bool = False,
+        times: str = "TIMESTAMP_MICROS",
+    ) -> None:
+        self.spark.conf.set("spark.sql.parquet.outputTimestampType", times)
+        writer = rows.write.partitionBy("weir_part") if has_parts else rows.write
+        if line_end:
+            writer.text(folder, lineSep=line_end)
+        else:
+            writer.parquet(folder, compression=codec)
+
+
+def cause_of(fault: Exception) -> str:
+    """The innermost of the messages in a Java stack trace."""
+    text = fault.getMessage() if isinstance(fault, PySparkException) else ""
+    lines = (text or str(fault)).splitlines() or [type(fault).__name__]
+    causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
+    causes += [line[2:] for line in lines if line.startswith(": ") and not causes]
+    return (causes or lines)[-1 if causes else 0]
+
+
+def serve(folder: str, on_close: Callable[[], None]) -> None:
+    # Opened without waiting, in case weir is gone already.
+    descriptor = os.open(os.path.join(folder, "requests"), os.O_RDONLY | os.O_NONBLOCK)
+    os.set_blocking(descriptor, True)
+    requests: queue.Queue[bytes] = queue.Queue()
+
+    def listen() -> None:
+        with open(descriptor, "rb") as pipe:
+            for line in pipe:
+                requests.put(line)
+        on_close()
+        requests.put(b"")
+
+    threading.Thread(target=listen, daemon=True).start()
+    driver = Driver()
+    with open(os.path.join(folder, "answers"), "r+b", buffering=0) as answers:
+        while line := requests.get():
+            request = json.loads(line)
+            try:
+                answer = {"value": getattr(driver, request.pop("do"))(**request)}
+            except Exception as fault:
+                answer = {"error": cause_of(fault)[:2000]}
+            answers.write(json.dumps(answer).encode() + b"\n")
+
+
+def end_application() -> None:
+    from pyspark import SparkContext
+
+    if context := SparkContext._active_spark_context:
+        context.stop()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1], end_application)

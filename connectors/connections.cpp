@@ -5,6 +5,7 @@
 #include "connectors/connection_string.hpp"
 #include "connectors/http/callbacks.hpp"
 #include "connectors/live.hpp"
+#include "connectors/parameter_guard.hpp"
 #include "connectors/servers/pool.hpp"
 #include "connectors/stores/azure_store.hpp"
 #include "connectors/stores/folder_store.hpp"
@@ -156,18 +157,16 @@ std::string Connections::kind_of(const Service& service) const {
 std::string Connections::address_of(const Service& service) const {
   const pipelines::Binding& binding = *config_.binding(service.name);
   const auto fill_in = [&](std::string_view part) {
-    for (const auto& [name, value] : service.parameters.object()) {
-      const auto is_plain = [](char c) {
-        return is_letter(c) || is_digit(c) || c == '.' || c == '_' || c == '-';
-      };
-      if (part.contains("@{") && lower(part).contains(lower(name)) &&
-          !std::ranges::all_of(to_text(value), is_plain))
-        throw Error("InvalidParameter", cat("The parameter '", name, "' of '", service.name,
-                                            "' goes into a connection string, so it may hold only "
-                                            "letters, digits, dots, hyphens and underscores."));
-    }
-    return part.contains("@{") ? interpolate_for(service, "@{''}" + std::string(part), now())
-                               : std::string(part);
+    if (!part.contains("@{")) return std::string(part);
+    const auto is_plain = [](char c) {
+      return is_letter(c) || is_digit(c) || c == '.' || c == '_' || c == '-';
+    };
+    guard_parameters(service, "only letters, digits, dots, hyphens and underscores",
+                     [&](const std::string& name, const Value& value) {
+                       return lower(part).contains(lower(name)) &&
+                              !std::ranges::all_of(to_text(value), is_plain);
+                     });
+    return interpolate_for(service, "@{''}" + std::string(part), now());
   };
   try {
     std::string address = binding.kind == "live"

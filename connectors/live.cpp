@@ -1,6 +1,7 @@
 #include "connectors/live.hpp"
 
 #include "connectors/connection_string.hpp"
+#include "connectors/parameter_guard.hpp"
 #include "connectors/servers/server.hpp"
 
 namespace weir::connectors {
@@ -114,12 +115,10 @@ std::string sql_server_address(const Settings& setting) {
 void check_parameters(const Service& service) {
   const Value& given = service.properties["connectionString"];
   const std::string& whole = given.is_string() ? given.string() : given["value"].string();
-  for (const auto& [name, value] : service.parameters.object()) {
-    if (value.string().contains(';') && value.string() != whole && whole.contains(value.string()))
-      throw Error("InvalidParameter",
-                  cat("The parameter '", name,
-                      "' goes into a connection string, so it may hold no semicolon."));
-  }
+  guard_parameters(service, "no semicolon", [&](const std::string& /*name*/, const Value& value) {
+    return value.string().contains(';') && value.string() != whole &&
+           whole.contains(value.string());
+  });
 }
 
 std::string storage_address(const Settings& setting) {

@@ -291,8 +291,11 @@ void Checker::check(const pipelines::Program& program, const pipelines::DataFlow
     values.push_back(sink.stream.mark.value_or(number(0)));
     at_sink(sink, [&] {
       if (!sink.is_cache()) environment.check_place(sink, true);
-      session.local->check(session.select(sink.stream, values, true));
-      if (on_spark) to_sql(spark_dialect(), sink.stream.node, values);
+      if (on_spark) {
+        to_sql(spark_dialect(), sink.stream.node, values);
+      } else {
+        session.local->check(session.select(sink.stream, values, true));
+      }
     });
   }
 }

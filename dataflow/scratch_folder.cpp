@@ -22,7 +22,7 @@ ScratchFolder::ScratchFolder(const Path& parent, bool is_shared)
         (fs::exists(lock, ignored) ? !is_locked(lock) : is_old))
       fs::remove_all(other.path(), ignored);
   }
-  if (::mkdir(path_.c_str(), is_shared ? 0777 : 0700) != 0) throw_file_error("create", path_);
+  if (::mkdir(path_.c_str(), is_shared ? 0770 : 0700) != 0) throw_file_error("create", path_);
   lock_ = File(path_ / "unlocked", O_WRONLY | O_CREAT);
   lock_.try_lock();
   fs::rename(path_ / "unlocked", path_ / "lock");

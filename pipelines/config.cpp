@@ -155,7 +155,8 @@ void apply(const Properties& layer, Config& config) {
   if (!flows.has("memoryLimit")) return;
   const std::string& limit = config.flow_memory_limit = flows.text("memoryLimit");
   const std::size_t unit = std::min(limit.find_first_not_of("0123456789."), limit.size());
-  if (!parse_double(limit.substr(0, unit)) || !is_one_of(trim(limit.substr(unit)), "MB GB TB"))
+  if (parse_double(limit.substr(0, unit)).value_or(0) <= 0 ||
+      !is_one_of(trim(limit.substr(unit)), "MB GB TB"))
     flows.reject("memoryLimit", "a size such as 500MB or 2GB");
 }
 

@@ -163,7 +163,11 @@ Value parse_yaml(const std::string& text) {
     if (fault.msg.starts_with("invalid unicode") && trim(text).starts_with('{'))
       return parse_json(text);
     reject(fault.mark, fault.msg,
-           "check the indentation, and quote text that starts with @ or holds { or :");
+           text.contains("\n\t")     ? "indent with spaces, not tabs"
+           : text.contains("\u00A0") ? "replace its no-break spaces with plain ones"
+           : text.contains('\r') && !text.contains('\n')
+               ? "save it with LF or CRLF line ends"
+               : "check the indentation, and quote text that starts with @ or holds { or :");
   }
 }
 

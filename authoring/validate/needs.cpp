@@ -75,6 +75,7 @@ private:
     const std::string_view kind = error.hint.starts_with("export ")   ? "a variable"
                                   : error.hint.starts_with("bind it") ? "a binding"
                                   : error.hint.contains("stand-in")   ? "a stand-in"
+                                  : error.hint.contains("dataFlows")  ? "a setting"
                                                                       : "a feature";
     review_.verdict.needs.insert(cat(kind, ": ", error.message));
   }

@@ -1,99 +1,15 @@
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 #include "connectors/databases/database.hpp"
 #include "connectors/databases/parameters.hpp"
+#include "connectors/databases/rounding.hpp"
+#include "connectors/databases/tsql_rows.hpp"
 #include "connectors/rows/cells.hpp"
 #include "core/text.hpp"
 #include "tsql/session.hpp"
-#include "tsql/values/temporal.hpp"
 
 namespace weir::connectors {
 namespace {
-
-using tsql::Datum;
-using tsql::Type;
-using tsql::TypeId;
-
-Kind kind_of(const Type& type) {
-  if (type.is_text()) return Kind::String;
-  if (type.is_binary()) return Kind::Bytes;
-  if (type.is_decimal()) return Kind::Decimal;
-  switch (type.id) {
-    case TypeId::UniqueIdentifier: return Kind::Guid;
-    case TypeId::Bit: return Kind::Boolean;
-    case TypeId::TinyInt:
-    case TypeId::SmallInt: return Kind::Int16;
-    case TypeId::BigInt: return Kind::Int64;
-    case TypeId::Real: return Kind::Single;
-    case TypeId::Float: return Kind::Double;
-    case TypeId::Time: return Kind::TimeSpan;
-    case TypeId::DateTimeOffset: return Kind::DateTimeOffset;
-    default: return type.is_temporal() ? Kind::DateTime : Kind::Int32;
-  }
-}
-
-Type type_of(const Column& column) {
-  // In the order of Kind.
-  static constexpr std::array ids = {TypeId::Bit,       TypeId::SmallInt,  TypeId::Int,
-                                     TypeId::BigInt,    TypeId::Real,      TypeId::Float,
-                                     TypeId::Decimal,   TypeId::DateTime2, TypeId::DateTimeOffset,
-                                     TypeId::Time,      TypeId::NVarChar,  TypeId::UniqueIdentifier,
-                                     TypeId::VarBinary, TypeId::NVarChar};
-  if (column.kind == Kind::Decimal) return tsql::decimal_type(column.precision, column.scale);
-  return Type::of(ids[static_cast<std::size_t>(column.kind)]);
-}
-
-Schema schema_of(const std::vector<tsql::ResultColumn>& columns) {
-  Schema schema;
-  for (const auto& [name, type] : columns) {
-    schema.push_back({name, kind_of(type), type.size, type.scale,
-                      type.id == TypeId::RowVersion ? "binary(8)" : type.text()});
-  }
-  return schema;
-}
-
-// A view points into `value` or `storage`.
-Cell to_cell(const Datum& value, const Type& type, Kind kind, std::string& storage) {
-  if (tsql::is_null(value)) return {};
-  if (kind == Kind::Guid) return std::string_view(storage = lower(tsql::as_string(value)));
-  if (kind >= Kind::String) return std::string_view(tsql::as_string(value));
-  if (kind == Kind::Decimal) return tsql::as_decimal(value, type);
-  if (is_float(kind)) return tsql::as_double(value);
-  if (kind == Kind::Boolean) return tsql::as_integer(value) != 0;
-  if (kind == Kind::DateTime || kind == Kind::DateTimeOffset)
-    return tsql::shown_timestamp(value, type);
-  return tsql::as_integer(value);
-}
-
-Datum to_datum(const Cell& cell, const Column& column) {
-  if (is_null(cell)) return {};
-  const auto out_of_range = [&] {
-    return Error("TypeConversionFailure",
-                 cat("SQL Server has no value for '", cell_text(cell, column.kind), "', in '",
-                     column.name, "'."));
-  };
-  switch (column.kind) {
-    case Kind::Boolean: return std::int64_t{std::get<bool>(cell)};
-    case Kind::Decimal: return std::get<Decimal>(cell).units;
-    case Kind::DateTime: return std::get<Timestamp>(cell).ticks;
-    case Kind::DateTimeOffset: return tsql::pack_datetimeoffset(std::get<Timestamp>(cell));
-    case Kind::Guid: return upper(std::get<std::string_view>(cell));
-    case Kind::Json: return cell_text(cell, column.kind);
-    case Kind::String:
-    case Kind::Bytes: return std::string(std::get<std::string_view>(cell));
-    case Kind::Single:
-    case Kind::Double:
-      if (!std::isfinite(std::get<double>(cell))) throw out_of_range();
-      return std::get<double>(cell);
-    default: break;
-  }
-  const std::int64_t number = std::get<std::int64_t>(cell);
-  if (column.kind == Kind::TimeSpan && (number < 0 || number >= ticks_per_day))
-    throw out_of_range();
-  return number;
-}
 
 class ResultAdapter final : public tsql::Results {
 public:
@@ -143,14 +59,14 @@ public:
     load_ = session_.load(table_, columns, how_.keys);
     for (const Column& known : existing_columns()) {
       for (std::size_t i = 0; known.sql_type == "date" && i < schema.size(); ++i) {
-        if (iequals(schema[i].name, known.name)) dates_.push_back(i);
+        if (iequals(schema[i].name, known.name)) rounding_.watch(i, known);
       }
     }
   }
 
   bool write(const Batch& batch) override {
     if (!load_) throw Error("UserErrorInvalidColumnName", "The rows have no columns to write.");
-    warn_of_lost_times(batch);
+    rounding_.look_at(batch, warn_);
     tsql::Row values(schema_.size());
     for (std::int64_t row = 0; row < batch.rows; ++row) {
       try {
@@ -177,21 +93,6 @@ public:
   }
 
 private:
-  void warn_of_lost_times(const Batch& batch) {
-    std::erase_if(dates_, [&](std::size_t column) {
-      for (std::int64_t row = 0; row < batch.rows; ++row) {
-        const Cell cell = batch.columns[column][row];
-        if (const auto* time = std::get_if<Timestamp>(&cell);
-            !time || time->ticks % ticks_per_day == 0)
-          continue;
-        warn_(cat("The column '", schema_[column].name,
-                  "' is of type date, so some values lost their time of day."));
-        return true;
-      }
-      return false;
-    });
-  }
-
   void create_table() {
     if (!existing_columns().empty()) return;
     std::vector<std::string> columns;
@@ -216,7 +117,7 @@ private:
   TableWrite how_;
   Warn warn_;
   Schema schema_;
-  std::vector<std::size_t> dates_;  // Columns of the type date, until they have been warned of.
+  RoundingWatch rounding_;
   std::unique_ptr<tsql::BulkLoad> load_;
 };
 
@@ -334,12 +235,12 @@ private:
     std::string storage;
     std::vector<tsql::Parameter> bound;
     for (const SqlParameter& parameter : parameters) {
-      const Datum value = to_datum(parameter_cell(parameter, storage), parameter.type);
+      const tsql::Datum value = to_datum(parameter_cell(parameter, storage), parameter.type);
       const bool untyped =
           tsql::is_null(value) && !parameter.output && parameter.type.kind == Kind::String;
       bound.push_back(
           {"@" + parameter.name,
-           {untyped && kind == Text::Procedure ? Type() : type_of(parameter.type), value},
+           {untyped && kind == Text::Procedure ? tsql::Type() : type_of(parameter.type), value},
            parameter.output});
       bound.back().value.from_client = parameter.type.kind == Kind::DateTime &&
                                        !tsql::is_null(value) && !parameter.output &&

@@ -1,10 +1,8 @@
-#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <mutex>
 
-#include "connectors/connection_string.hpp"
 #include "connectors/databases/parameters.hpp"
 #include "connectors/servers/odbc_handles.hpp"
 #include "connectors/servers/output_catcher.hpp"
@@ -22,22 +20,6 @@ constexpr const char* postgres_settings =
     "SET DateStyle = ISO; SET extra_float_digits = 3; SET client_encoding = 'UTF8'; SET TimeZone = "
     "'UTC'";
 
-std::string adapted(const std::string& address) {
-  ConnectionString parts(address);
-  const std::string driver = lower(parts.find("Driver"));
-  // Left to itself, psqlodbc sets savepoints around each statement, which swallow weir's own.
-  if ((driver.contains("psqlodbc") || driver.contains("postgres")) &&
-      parts.find("Protocol").empty())
-    return "Protocol=7.4-0;" + address;
-  // FreeTDS comes with weir, and lies beside the driver manager.
-  Dl_info manager{};
-  if (driver != "freetds" || ::dladdr(reinterpret_cast<void*>(&SQLAllocHandle), &manager) == 0)
-    return address;
-  const Path file = Path(manager.dli_fname).replace_filename("libtdsodbc.so");
-  if (std::filesystem::exists(file)) parts.set("Driver", file.lexically_normal().string());
-  return parts.text();
-}
-
 // psqlodbc would wait for ever.
 void refuse_client_copy(const std::string& sql) {
   for (const std::string_view statement : split_statements(sql)) {
@@ -51,11 +33,7 @@ class OdbcLink final : public Link {
 public:
   OdbcLink(const std::string& address, const Caller& first) {
     caller = first;
-    SQLSetConnectAttr(handle_.get(), SQL_ATTR_LOGIN_TIMEOUT, as_pointer(connect_seconds), 0);
-    std::u16string text = to_utf16(adapted(address));
-    if (!SQL_SUCCEEDED(SQLDriverConnectW(handle_.get(), nullptr, wide(text), SQL_NTS, nullptr, 0,
-                                         nullptr, SQL_DRIVER_NOPROMPT)))
-      refuse_connection();
+    sign_in(handle_, address);
     const std::string name = info(SQL_DBMS_NAME);
     const std::string mark = info(SQL_IDENTIFIER_QUOTE_CHAR);
     dialect_ = {name.contains("SQL Server")   ? Family::SqlServer
@@ -81,6 +59,8 @@ public:
   void execute(const std::string& sql, std::vector<SqlParameter>& parameters,
                SqlResults& results) override {
     if (dialect_.family == Family::Postgres) refuse_client_copy(sql);
+    if (dialect_.family == Family::Standard)
+      seems_open_ = leaves_transaction_open(sql, seems_open_);
     if (parameters.empty()) return run_bound(sql, {}, results);
     std::vector<SqlParameter*> bound;
     if (dialect_.is_sql_server() && !parameters[0].name.empty())
@@ -219,7 +199,8 @@ public:
   }
 
   bool roll_back() override {
-    if (dialect_.family == Family::Standard) return false;  // Closing it will.
+    if (dialect_.family == Family::Standard)
+      return std::exchange(seems_open_, false);  // Closing it will.
     const char* open = dialect_.is_sql_server()
                            ? "SELECT @@TRANCOUNT AS n"
                            : "SELECT (pg_current_xact_id_if_assigned() IS NOT NULL)::int AS n";
@@ -243,30 +224,6 @@ public:
   }
 
 private:
-  [[noreturn]] void refuse_connection() const {
-    std::vector<std::string> texts;
-    bool is_transient = false;
-    bool is_login = false;
-    bool lacks_driver = false;
-    for (const OdbcMessage& message : handle_.messages()) {
-      if (texts.size() < 3) texts.push_back(message.text);
-      // The numbers are Azure SQL's, for a database that is busy, moving or waking.
-      is_transient =
-          is_transient || message.state.starts_with("08") || message.state.starts_with("HYT") ||
-          is_one_of(cat(message.number), "4221 10928 10929 40197 40501 40613 49918 49919 49920");
-      is_login = is_login || message.state == "28000" || message.number == 18456 ||
-                 message.text.contains("password") || message.text.contains("FATAL:  role");
-      lacks_driver = lacks_driver || message.state.starts_with("IM0") ||
-                     message.text.contains("Can't open lib");
-    }
-    fail_to_connect(
-        join(texts, " "), is_transient && !is_login,
-        is_login ? "check the user and the password"
-        : lacks_driver
-            ? "set Driver= to FreeTDS, to a name in odbcinst.ini, or to the path of a driver"
-            : "check the server and the port, and that it is running");
-  }
-
   [[nodiscard]] std::string info(SQLUSMALLINT what) const {
     std::array<char, 256> text{};
     SQLGetInfo(handle_.get(), what, text.data(), 255, nullptr);
@@ -359,24 +316,10 @@ private:
   OdbcHandle handle_{SQL_HANDLE_DBC, odbc_environment()};
   Dialect dialect_;
   bool is_manual_ = false;
+  bool seems_open_ = false;
 };
 
 }  // namespace
-
-std::string sql_server_driver() {
-  std::string best = "FreeTDS";
-  std::array<SQLCHAR, 256> name{};
-  static std::mutex listing;  // The environment keeps the place in the list.
-  const std::scoped_lock lock(listing);
-  for (SQLUSMALLINT way = SQL_FETCH_FIRST; SQL_SUCCEEDED(
-           SQLDrivers(odbc_environment(), way, name.data(), 255, nullptr, nullptr, 0, nullptr));
-       way = SQL_FETCH_NEXT) {
-    const std::string found = reinterpret_cast<const char*>(name.data());
-    if (found.starts_with("ODBC Driver ") && found.ends_with(" for SQL Server"))
-      best = std::max(best, found);
-  }
-  return best;
-}
 
 std::unique_ptr<Link> connect_odbc(const std::string& address, const Caller& caller) {
   return std::make_unique<OdbcLink>(address, caller);

@@ -88,4 +88,7 @@ private:
 SQLSMALLINT odbc_c_type(Kind kind);
 Cell odbc_cell(std::string_view bytes, Kind kind, TextCells& texts, std::string& storage);
 
+// In odbc_connecting.cpp.
+void sign_in(const OdbcHandle& connection, const std::string& address);
+
 }  // namespace weir::connectors

@@ -1,34 +1,13 @@
 #include <algorithm>
-#include <set>
+
 #include <utility>
 
+#include "connectors/databases/rounding.hpp"
 #include "connectors/servers/server.hpp"
 #include "core/json.hpp"
 
 namespace weir::connectors {
 namespace {
-
-// The ticks that a column's times are a multiple of.
-Ticks resolution_of(const Column& column) {
-  if (iequals(column.sql_type, "date")) return ticks_per_day;
-  if (iequals(column.sql_type, "smalldatetime")) return ticks_per_minute;
-  return static_cast<Ticks>(power_of_ten(7 - std::clamp(column.scale, 0, 7)));
-}
-
-// Whether the server would round the value, which it does without a word.
-bool is_rounded(const Cell& cell, const Column& column) {
-  if (const auto* number = std::get_if<Decimal>(&cell); number && column.kind == Kind::Decimal)
-    return number->scale > column.scale && number->rescaled(column.scale) != *number;
-  if (!is_temporal(column.kind)) return false;
-  const auto* time = std::get_if<Timestamp>(&cell);
-  const auto* span = std::get_if<std::int64_t>(&cell);
-  const Ticks ticks = time ? time->ticks : span ? *span : 0;
-  // It counts in 300ths of a second, which read as .000, .003 and .007.
-  if (const Ticks last = ticks / ticks_per_millisecond % 10;
-      column.sql_type == "datetime" && last != 0 && last != 3 && last != 7)
-    return true;
-  return ticks % resolution_of(column) != 0;
-}
 
 // By its SQLSTATE: a value that does not convert, or that breaks a rule of the table.
 bool is_fault_of_a_row(const Error& error) {
@@ -63,10 +42,11 @@ public:
                   "create it, or set the sink's tableOption to autoCreate");
     into_ = table_->name;
     for (const Column& column : schema) {
-      targets_.push_back(column_named(table_->columns, column.name, "UserErrorInvalidColumnName",
-                                      "The table has no column"));
+      const Column target = column_named(table_->columns, column.name, "UserErrorInvalidColumnName",
+                                         "The table has no column");
+      rounding_.watch(schema_.size(), target);
       schema_.push_back(column);
-      schema_.back().name = targets_.back().name;
+      schema_.back().name = target.name;
     }
     columns_ = names_of(schema_);
     keep_identity();
@@ -77,7 +57,7 @@ public:
 
   bool write(const Batch& given) override {
     if (!is_open_) throw Error("UserErrorInvalidColumnName", "The rows have no columns to write.");
-    warn_of_rounding(given);
+    rounding_.look_at(given, link_.caller.warn);
     Batch batch = given;
     if (how_.keys) {
       ColumnBuilder numbers(schema_.back());
@@ -158,23 +138,6 @@ private:
     schema_.push_back({Dialect::row_number, Kind::Int64});
   }
 
-  void warn_of_rounding(const Batch& batch) {
-    for (std::size_t i = 0; i < targets_.size(); ++i) {
-      const Column& target = targets_[i];
-      if ((!is_temporal(target.kind) && target.kind != Kind::Decimal) || warned_.contains(i))
-        continue;
-      for (std::int64_t row = 0; row < batch.rows; ++row) {
-        const Cell cell = batch.columns[i][row];
-        if (!is_rounded(cell, target)) continue;
-        link_.caller.warn(
-            cat("The column '", target.name, "' is of type ", target.sql_type,
-                ", which cannot hold all the digits of some values. They were rounded or cut."));
-        warned_.insert(i);
-        break;
-      }
-    }
-  }
-
   // Halves a batch that is refused, until it has the rows at fault.
   void insert_or_skip(const Batch& batch) {
     link_.run(dialect_.savepoint());
@@ -190,7 +153,7 @@ private:
     if (!fault) return;
     if (batch.rows == 1) {
       Batch row = batch;
-      row.columns.resize(targets_.size());
+      row.columns.resize(columns_.size());
       return how_.skip(batch.placed(*fault, 0), row.row_text(0));
     }
     insert_or_skip(batch.slice(0, batch.rows / 2));
@@ -203,11 +166,11 @@ private:
   TableName name_;
   std::optional<ServerTable> table_;
   TableName into_;
-  Schema schema_;   // Of the batches, under the table's own names.
-  Schema targets_;  // The table's column for each.
+  Schema schema_;  // Of the batches, under the table's own names.
+
   std::vector<std::string> columns_;
   std::string identity_;
-  std::set<std::size_t> warned_;
+  RoundingWatch rounding_;
   std::int64_t rows_ = 0;
   bool is_open_ = false;
 };

@@ -122,4 +122,20 @@ MarkedSql mark_parameters(std::string_view sql, const std::vector<SqlParameter>&
   return marked;
 }
 
+bool leaves_transaction_open(std::string_view sql, bool was_open) {
+  for (const std::string_view statement : split_statements(sql)) {
+    const std::string word = first_word(statement);
+    const std::string text = lower(statement);
+    const std::string next = first_word(
+        std::string_view(text).substr(std::min(text.rfind(word) + word.size(), text.size())));
+    if (is_one_of(word, "begin start") &&
+        (next.empty() || is_one_of(next, "tran transaction work deferred immediate exclusive")))
+      was_open = true;
+    if (word == "commit" || (word == "rollback" && !text.contains(" to ")) ||
+        (word == "end" && next == "transaction"))
+      was_open = false;
+  }
+  return was_open;
+}
+
 }  // namespace weir::connectors

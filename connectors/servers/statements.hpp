@@ -18,4 +18,7 @@ struct MarkedSql {
 MarkedSql mark_parameters(std::string_view sql, const std::vector<SqlParameter>& parameters,
                           bool numbered);
 
+// Going by its words alone, for a database that cannot be asked.
+bool leaves_transaction_open(std::string_view sql, bool was_open);
+
 }  // namespace weir::connectors

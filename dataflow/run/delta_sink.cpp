@@ -48,7 +48,7 @@ public:
       values.push_back(column.value);
     }
     values.push_back(sink.stream.mark.value_or(number(static_cast<int>(Mark::Insert))));
-    rows_ = session.engine->keep(session.select(sink.stream, values, sink.stream.is_sorted));
+    rows_ = session.engine->keep(session.select(sink.stream, values, keeps_order()));
     const delta::Snapshot snapshot = delta::read_snapshot(table_);
     delta::check_writable(table_, snapshot, false);
     fields_for(snapshot);
@@ -82,6 +82,10 @@ public:
   }
 
 private:
+  [[nodiscard]] bool keeps_order() const {
+    return sink_.stream.is_sorted || sink_.stream.is_in_order;
+  }
+
   [[nodiscard]] bool redefines(const delta::Snapshot& snapshot) const {
     return snapshot.version < 0 || options_.flag("overwrite");
   }
@@ -198,8 +202,7 @@ private:
     for (std::size_t i = 0; i < values.size(); ++i)
       rows += cat(to_sql(dialect, operation("cast", type_of_delta(fields[i]["type"]), {values[i]})),
                   " AS v", i, ", ");
-    rows += cat("s.", mark, " AS v", fields.size(), " FROM ", rows_, " s",
-                sink_.stream.is_sorted ? dialect.clauses().kept_order : "");
+    rows += cat("s.", mark, " AS v", fields.size(), ", s.rowid AS place FROM ", rows_, " s");
 
     if (empties()) change.remove_all();
     if (merges(snapshot)) {
@@ -221,7 +224,7 @@ private:
                                  counted(unwanted, "row"), " marked for deletion, because ",
                                  redefines(snapshot) ? "it is new." : "its sink only inserts."));
     }
-    change.append(rows);
+    change.append(rows, keeps_order());
     return change.commit("WRITE", {{"mode", empties() ? "Overwrite" : "Append"}});
   }
 

@@ -87,7 +87,7 @@ void DeltaWrite::check_not_null(const std::string& rows) {
   }
 }
 
-void DeltaWrite::append(const std::string& rows) {
+void DeltaWrite::append(const std::string& rows, bool in_order) {
   Engine& engine = *session_.engine;
   const Dialect& dialect = engine.dialect();
   std::vector<std::string> stored;
@@ -115,7 +115,10 @@ void DeltaWrite::append(const std::string& rows) {
     transaction_.add(file, keys.empty() ? Object() : partitions[part], codec_);
   };
   check_not_null(files.rows);
-  if (keys.empty()) return engine.write_parquet(files, take);
+  if (keys.empty()) {
+    if (in_order && session_.cluster) files.rows += " ORDER BY place";
+    return engine.write_parquet(files, take);
+  }
 
   for (const std::string& key : keys) {
     if (const std::int64_t empty = session_.engine->count(cat("(", rows, ") WHERE ", key, " = ''"));
@@ -124,7 +127,8 @@ void DeltaWrite::append(const std::string& rows) {
                                  " had an empty partition value, which Delta reads as NULL."));
   }
   files.keys = cat("nullif(", join(keys, ", ''), nullif("), ", '')");
-  files.rows = engine.keep(cat("SELECT * FROM (", rows, ") ORDER BY ", files.keys));
+  files.rows = engine.keep(
+      cat("SELECT * FROM (", rows, ") ORDER BY ", files.keys, in_order ? ", place" : ""));
   for (const Array& part : engine.rows(cat("SELECT min(rowid), max(rowid), ", files.keys, " FROM ",
                                            files.rows, " GROUP BY ", files.keys, " ORDER BY 1"))) {
     files.parts.push_back({part[0].integer(), part[1].integer()});

@@ -14,7 +14,8 @@ public:
 
   // Has the table's fields and partitioning be these from now on.
   void define(Array fields, std::vector<std::string> partition_columns);
-  void append(const std::string& rows);
+  // With `in_order`, the rows also have a `place`, by which they are written.
+  void append(const std::string& rows, bool in_order = false);
   void remove_all();
   // `rows` is a kept table of the fields and then a mark. An update sets only the `given` fields.
   // Files that `is_candidate` turns down are not looked in.

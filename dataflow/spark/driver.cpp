@@ -28,23 +28,33 @@ std::string escaped(std::string_view text) {
   return out;
 }
 
-bool is_secret(const std::string& key) {
+bool is_secret(const std::string& key, const std::string& value) {
+  const std::string name = lower(key);
   return std::ranges::any_of(split("secret password token credential .key .sas.", " "),
-                             [&](const std::string& word) { return lower(key).contains(word); }) &&
-         !lower(key).contains(".provider") && !lower(key).contains(".endpoint");
+                             [&](const std::string& word) { return name.contains(word); }) &&
+         !parse_boolean(value) && !value.starts_with("org.apache.");
+}
+
+// Hadoop would pass over the process's own. Asking the system for it would change it.
+std::string umask_text() {
+  const std::string status = read_text_file("/proc/self/status");
+  const std::size_t at = status.find("Umask:\t");
+  return at == status.npos ? "022" : status.substr(at + 8, 3);
 }
 
 // Of two lines with one key, the later holds.
 std::string properties_for(const connectors::Connections& connections, const std::string& name,
                            const std::string& master) {
-  std::string text = cat("spark.app.name=", escaped(name),
-                         "\nspark.ui.showConsoleProgress=false"
-                         "\nspark.sql.adaptive.coalescePartitions.minPartitionSize=16m\n");
+  std::string text =
+      cat("spark.app.name=", escaped(name),
+          "\nspark.ui.showConsoleProgress=false"
+          "\nspark.hadoop.fs.permissions.umask-mode=",
+          umask_text(), "\nspark.sql.adaptive.coalescePartitions.minPartitionSize=16m\n");
   const Properties conf = settings_of(connections.config()).child("conf");
   for (const auto& [key, given] : conf.value().object()) {
     const std::string value =
         given.is_string() ? pipelines::expand_environment(given.string()) : to_json(given);
-    if (is_secret(key)) connections.mask(value);
+    if (given.is_string() && is_secret(key, value)) connections.mask(value);
     text += cat(escaped(key), "=", escaped(value), "\n");
   }
   return cat(text, "spark.submit.deployMode=client\nspark.master=", escaped(master), "\n");
@@ -64,13 +74,18 @@ void check_spark_settings(const pipelines::Config& config) {
     throw Error("InvalidConfiguration", std::move(message), std::move(hint), {config.file});
   };
   if (!settings.has("master"))
-    reject("Spark is chosen, but dataFlows has no master.", "add master: spark://HOST:7077 there");
+    reject("Spark is chosen, but there is no master.",
+           "add master: spark://HOST:7077 under dataFlows");
+  for (const char* key : {"master", "submit", "staging"}) {
+    if (settings.has(key) && !settings[key].is_string())
+      reject(cat("'", key, "' must be text."), "mend it under dataFlows");
+  }
   if (settings.has("conf") && !settings["conf"].is_object())
-    reject("dataFlows.conf must be a map of Spark's properties.", "");
+    reject("'conf' must be a map of Spark's properties.", "mend it under dataFlows");
   for (const auto& [key, value] : settings["conf"].object()) {
     if (!key.starts_with("spark.") || value.is_null() || value.is_array() || value.is_object())
-      reject(cat("'", key, "' in dataFlows.conf is not a property of Spark's with a plain value."),
-             "each starts with spark., and one of Hadoop's with spark.hadoop.");
+      reject(cat("'", key, "' is not a property of Spark's with a plain value."),
+             "each in dataFlows.conf starts with spark., and one of Hadoop's with spark.hadoop.");
     if (key == "spark.submit.deployMode" && value != Value("client"))
       throw unsupported("Spark's cluster deploy mode", "the driver runs beside weir");
   }

@@ -29,7 +29,6 @@ public:
   struct Clauses {
     std::string_view stream;  // Names the query {1} as {0}, after WITH.
     std::string_view unroll;  // The rows of {0}, with each item of {1} as {2} and its place as {3}.
-    std::string_view kept_order;  // Ends a query of one kept table, to have its rows in order.
   };
   [[nodiscard]] virtual Clauses clauses() const = 0;
 };

@@ -147,7 +147,7 @@ public:
   // Keeping a shared stream whole would compute the columns that neither reader wants.
   [[nodiscard]] Clauses clauses() const override {
     return {"{0} AS NOT MATERIALIZED ({1})",
-            "SELECT *, unnest({1}) AS {2}, generate_subscripts({1}, 1) AS {3} FROM {0}", ""};
+            "SELECT *, unnest({1}) AS {2}, generate_subscripts({1}, 1) AS {3} FROM {0}"};
   }
 };
 

@@ -16,6 +16,13 @@ void count_from_one(Expr& body, const Expr& index) {
   }
 }
 
+bool subquery_reads(const Expr& body, const Expr& variable, bool in_subquery = false) {
+  return (in_subquery && body == variable) ||
+         std::ranges::any_of(body.arguments, [&](const Expr& part) {
+           return subquery_reads(part, variable, in_subquery || body.rows);
+         });
+}
+
 // Spark would match the fields of two structs by position.
 Expr cast_by_name(const Expr& value, const Type& to) {
   const Type& from = value.type;
@@ -91,11 +98,7 @@ public:
       return fill(arguments.size() == 2 ? "{0} -> {1}" : "({0}, {1}) -> {2}", arguments);
     if (call.is("stored")) return "stored." + identifier(*call.arguments[0].text);
     if (call.is("field")) return cat("(", arguments[0], ").", identifier(*call.arguments[1].text));
-    if (call.is("from json"))
-      return fill(
-          "from_json(CASE WHEN try_parse_json({0}) IS NOT NULL AND trim({0}) <> 'null' THEN {0} "
-          "END, {1})",
-          {arguments[0], quote(type(call.type))});
+    if (call.is("from json")) return spark_from_json(arguments[0], call.type);
     if (call.is("to json") || call.is("json line")) return spark_json(call, arguments[0]);
     if (call.is("format time") || call.is("parse time")) return spark_times(call, arguments[0]);
     if (call.is("divide exactly")) return divide_exactly(call, arguments);
@@ -108,6 +111,10 @@ public:
 
   [[nodiscard]] std::optional<std::string> rewritten(const Expr& call,
                                                      const Render& render) const override {
+    for (std::size_t i = 0; call.is("lambda") && i + 1 < call.arguments.size(); ++i) {
+      if (subquery_reads(call.arguments.back(), call.arguments[i]))
+        refuse("looking up an array's items in a cache, on Spark");
+    }
     if (call.is("cast") && call.type.is_nested() &&
         call.arguments[0].type.text() != call.type.text())
       return render(cast_by_name(call.arguments[0], call.type));
@@ -120,8 +127,7 @@ public:
   }
 
   [[nodiscard]] Clauses clauses() const override {
-    return {"{0} AS ({1})", "SELECT * FROM {0} LATERAL VIEW posexplode({1}) AS {3}, {2}",
-            " ORDER BY rowid"};
+    return {"{0} AS ({1})", "SELECT * FROM {0} LATERAL VIEW posexplode({1}) AS {3}, {2}"};
   }
 };
 

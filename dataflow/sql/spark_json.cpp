@@ -76,7 +76,46 @@ private:
   int variables_ = 0;
 };
 
+// Spark would write a fraction again in Java's way. So each is made a string first, after this
+// mark.
+constexpr std::string_view mark = "\uFDD0";
+
+// One level at a time, since Spark gives up on a whole array if one item has another shape.
+std::string read_json(const std::string& text, const Type& type, int depth) {
+  if (!type.is_nested())
+    return fill(
+        "CASE WHEN startswith({0}, '{1}') THEN {2} ELSE regexp_replace({0}, '\"{1}([^\"]*)\"', "
+        "'$1') END",
+        {text, std::string(mark), real_number(cat("try_cast(substr(", text, ", 2) AS DOUBLE)"))});
+  Type level = type;
+  std::ranges::fill(level.parts, string_type);
+  const std::string item = cat("k", depth);
+  const std::string parts = fill(
+      "from_json(CASE WHEN {0} RLIKE r'^\\s*\\{1}' THEN {0}{3} END, {2})",
+      {text, type.is(TypeId::Array) ? "[" : "{", spark_dialect().quote(spark_dialect().type(level)),
+       type.is(TypeId::Struct) ? cat(" WHEN ", text, " <> 'null' THEN '{}'") : ""});
+  if (!type.is(TypeId::Struct))
+    return cat(type.is(TypeId::Map) ? "transform_values(" : "transform(", parts, ", ",
+               type.is(TypeId::Map) ? cat("(key, ", item, ")") : item, " -> ",
+               read_json(item, type.parts.back(), depth + 1), ")");
+  std::vector<std::string> fields;
+  for (const std::string& name : type.names)
+    fields.push_back(cat(spark_dialect().quote(name), ", ",
+                         read_json(cat(item, ".", spark_dialect().identifier(name)),
+                                   type.parts[fields.size()], depth + 1)));
+  return fill(
+      "transform(array({0}), {1} -> CASE WHEN {1} IS NOT NULL THEN named_struct({2}) END)[0]",
+      {parts, item, join(fields, ", ")});
+}
+
 }  // namespace
+
+std::string spark_from_json(const std::string& text, const Type& type) {
+  const std::string marked = fill(
+      R"sql(regexp_replace(CASE WHEN try_parse_json({0}) IS NOT NULL THEN {0} END, r'\G((?:"(?:[^"\\]++|\\.)*+"|-?\d++(?![.eE])|[^"\d-]++)*+)(-?\d[\d.eE+-]*+)', '$1"{1}$2"'))sql",
+      {text, std::string(mark)});
+  return cat("transform(array(", marked, "), k0 -> ", read_json("k0", type, 1), ")[0]");
+}
 
 std::string spark_json(const Expr& call, const std::string& value) {
   return JsonText(call.is("json line")).of(value, call.arguments[0].type);

@@ -15,4 +15,7 @@ std::string spark_times(const Expr& call, const std::string& value);
 // For "to json", and for "json line", which is a struct as a sink writes it.
 std::string spark_json(const Expr& call, const std::string& value);
 
+// The leaves of `type` are strings.
+std::string spark_from_json(const std::string& text, const Type& type);
+
 }  // namespace weir::dataflow

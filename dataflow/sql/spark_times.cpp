@@ -43,7 +43,7 @@ std::string place_among(const std::string& text, int first, int last,
 }
 
 std::string parsed(const std::vector<TimePart>& parts, const std::string& value) {
-  std::string expression = "^";
+  std::string expression = R"(^\p{Zs}*+)";
   for (const TimePart& part : parts) expression += cat("(", part.expression(), ")");
   expression = quote(expression + R"((?:\D|\z))");
 
@@ -82,7 +82,7 @@ std::string parsed(const std::vector<TimePart>& parts, const std::string& value)
     fields['H'] = cat(fields['H'], " % 12 + ", fields['a']);
   }
   return fill(
-      "transform(array(trim({0})), x -> CASE WHEN {1} AND {4} < 60 AND {6} BETWEEN 1 AND 366 THEN "
+      "transform(array({0}), x -> CASE WHEN {1} AND {4} < 60 AND {6} BETWEEN 1 AND 366 THEN "
       "try_make_timestamp_ntz({2}, {3}, {4}) + make_dt_interval({6} - 1, 0, - {7}, {5}) END)[0]",
       {value, holds, join({fields['y'], fields['M'], fields['d']}, ", "),
        cat(fields['H'], ", ", fields['m']), fields['s'], fields['S'], fields['D'], fields['Z']});

@@ -37,7 +37,11 @@ def test_metrics_count_rows_for_each_sink_that_wrote_some(flows, src):
         ("src call(output(x as string)) ~> t", "call"),
         ("src derive(x = soundex(s)) ~> t", "soundex"),
         ("src derive(x = sha2(512, s)) ~> t", "512"),
-        ("src derive(x = regexReplace(s, `a(?=b)`, '')) ~> t", "regular expression"),
+        pytest.param(
+            "src derive(x = regexReplace(s, `a(?=b)`, '')) ~> t",
+            "regular expression",
+            marks=pytest.mark.embedded_only,
+        ),
         ("src sort(asc(id, true), sideways: true) ~> t", "sideways"),
         ("src, src join(fuzzyCompare(s, s, 80.0), matchType: 'fuzzy') ~> t", "fuzzy"),
         ("src parse(x = s ? (a as string), format: 'xml') ~> t", "xml"),

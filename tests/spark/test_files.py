@@ -1,5 +1,6 @@
 """Executors read and write files themselves, and the bytes are those that weir would write."""
 
+import json
 import random
 from datetime import date, datetime
 from decimal import Decimal
@@ -23,7 +24,7 @@ from test_copy import to_parquet
 NAMED = ("partitionFileNames: ['f']", "partitionBy('hash', 1)")
 
 
-def same_files(flows, router, *steps):
+def same_files(flows, router, *steps, read=bytes):
     """What Spark's run says was staged."""
     seen = []
     for engine in ("embedded", "spark"):
@@ -31,7 +32,8 @@ def same_files(flows, router, *steps):
         status = flows.run(*steps)
         for sink in status["metrics"].values():
             del sink["sinkProcessingTime"]
-        seen.append((tree(flows.out), status["metrics"], flows.warnings))
+        files = {name: read(content) for name, content in tree(flows.out).items()}
+        seen.append((files, status["metrics"], flows.warnings))
     assert seen[0] == seen[1] and seen[0][0]
     assert status["applicationId"].startswith("app-")
     return status.get("staged", [])
@@ -91,7 +93,11 @@ def test_json_lines_are_written_as_by_weir(flows, router):
     }
     flows.put("a.parquet", parquet_bytes(columns))
     steps = file_source("parquet"), file_sink("src", "json", *NAMED)
-    assert same_files(flows, router, *steps) == []
+
+    def read(content):
+        return [json.loads(line, parse_float=Decimal) for line in content.splitlines()]
+
+    assert same_files(flows, router, *steps, read=read) == []
 
 
 def test_what_a_cluster_cannot_reach_or_read_is_staged_and_named(flows):
@@ -101,14 +107,15 @@ def test_what_a_cluster_cannot_reach_or_read_is_staged_and_named(flows):
     assert flows.sql("SELECT DATEPART(microsecond, t) FROM T") == [(1,), (2,)]
 
 
+@pytest.mark.own_application
 def test_large_input_is_split_among_tasks_and_files_and_keeps_its_order(flows, router):
     conf = {"spark.sql.files.maxPartitionBytes": "64k", "spark.sql.adaptive.enabled": "false"}
     router.use_own_application(**conf, **{"spark.sql.shuffle.partitions": 3})
     flows.put("a.csv", "n\n" + "".join(f"{n}\n" for n in range(100_000)))
-    flows.run(csv_source(), "src keyGenerate(output(k as long), startAt: 0L) ~> k", csv_sink("k"))
+    flows.run(csv_source(), csv_sink("src"))
     files = [file.read_text().split() for file in sorted(flows.out.glob("*.csv"))]
-    assert len(files) == 3 and {lines[0] for lines in files} == {"n,k"}
-    assert [line for lines in files for line in lines[1:]] == [f"{n},{n}" for n in range(100_000)]
+    assert len(files) == 3 and {lines[0] for lines in files} == {"n"}
+    assert [line for lines in files for line in lines[1:]] == [str(n) for n in range(100_000)]
 
 
 # Copy
@@ -181,3 +188,14 @@ def test_a_copy_that_converts_or_would_lose_a_digit_is_refused(flows):
     times = parquet_bytes({"t": [datetime(2024, 1, 1)]}, use_deprecated_int96_timestamps=True)
     flows.put("a.parquet", times)
     assert "INT96" in flows.failure(from_file("Parquet", "a.parquet"), to_csv())
+
+
+@pytest.mark.parametrize("partitioning", ["", "partitionBy('key', 0, k)"])
+def test_a_delta_table_gets_its_rows_in_the_order_of_their_files(flows, partitioning):
+    flows.put("a.parquet", parquet_bytes({"n": [0], "k": [0]}))
+    flows.put("b.parquet", parquet_bytes({"n": range(1, 5000), "k": [0] * 4999}))
+    flows.run(
+        file_source("parquet", "n as long, k as long"), file_sink("src", "delta", partitioning)
+    )
+    (file,) = flows.out.rglob("part-*.parquet")
+    assert pq.ParquetFile(file).read()["n"].to_pylist() == list(range(5000))

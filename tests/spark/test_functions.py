@@ -30,6 +30,7 @@ TIMES = [
         "31/feb/99 12:00 am",
         "Friday, January 5 2024 +0130",
         "20240105",
+        *("2024-01-05 07:08:09 +05:30", "2024-01-05 07:08:09.123 +0000", "\u00a020240105"),
         " 2024-01-05 ",
     ),
 ]
@@ -241,3 +242,18 @@ def test_aggregates_in_groups_and_windows(flows, router, step):
     steps = (file_source("parquet", projection, name="rows"), *step.format(columns).split("\n"))
     extra = {"r": "rank", "l": "lag"} if "rank" in step else {}
     assert_same(on_both(flows, router, *steps), labels | extra)
+
+
+def test_json_of_any_shape_is_parsed_alike(flows, router):
+    documents = [
+        '{"a": 12345678.5, "n": 25000000.0, "items": [{"id": 0.0005}, 2, null, {"id": "1.50"}]}',
+        '{"a": {"x": [1.5, -2, "3.5\\""]}, "n": -7, "items": {"id": "x"}}',
+        '{"a": 1.50, "n": 1e3, "items": []}',
+        *("[1]", "null", "7", "{", ""),
+    ]
+    shape = "(a as string, n as long, items as (id as string)[])"
+    steps = [
+        flows.given("rows", "s as string", *((text,) for text in documents)),
+        f"rows parse(v = s ? {shape}, format: 'json', documentForm: 'singleDocument') ~> result",
+    ]
+    assert_same(on_both(flows, router, *steps), {"v": "parse"})

@@ -205,7 +205,8 @@ Interpreter::Reach Interpreter::reach_of(const SqlError& error) const {
   if (is_one_of(
           number,
           "217 235 241 244 245 248 289 295 1505 1767 1776 1778 2705 2714 2760 3623 3930 4901 4902 "
-          "3609 8114 8169 8170 8672 9819 13607 13608 13609")) {
+          "281 3609 7119 8114 8169 8170 8672 9812 9818 9819 9820 9828 13606 13607 13608 13609 "
+          "13619 13621 13623 13624 13625 13638")) {
     return Reach::Batch;
   }
   return Reach::Frame;  // What SQL Server finds when it compiles a statement.

@@ -20,6 +20,7 @@ from pyspark.sql.types import BooleanType, IntegralType, NullType, StringType
 
 # weir's SQL gives the right rows only under these, whatever the cluster's own settings are.
 SETTINGS = {
+    "spark.sql.analyzer.allowSubqueryExpressionsInLambdasOrHigherOrderFunctions": "true",
     "spark.sql.ansi.enabled": "true",
     "spark.sql.caseSensitive": "false",
     "spark.sql.decimalOperations.allowPrecisionLoss": "false",
@@ -36,6 +37,7 @@ SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.timestampType": "TIMESTAMP_LTZ",
     "spark.sql.variable.substitute": "false",
+    "spark.sql.variant.allowDuplicateKeys": "true",
     "mapreduce.fileoutputcommitter.algorithm.version": "1",
     "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
 }

@@ -63,6 +63,8 @@ set_property(SOURCE connectors/http/server.cpp
 
 add_executable(weir cli/main.cpp)
 target_link_libraries(weir PRIVATE weir_cli weir_warnings)
+# Most symbols are in these two, and the loader seeks each in every library that is named earlier.
+target_link_options(weir PRIVATE LINKER:--push-state,--no-as-needed,-lc,-lstdc++,--pop-state)
 weir_check_layers(weir)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*.cpp)

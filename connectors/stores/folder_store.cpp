@@ -23,8 +23,9 @@ class FileOutput final : public Output {
 public:
   FileOutput(Path target, Unsynced& unsynced)
       : unsynced_(unsynced), target_(std::move(target)), base_(target_.parent_path()) {
-    while (!fs::exists(base_)) base_ = base_.parent_path();
-    if (!fs::is_directory(base_) || fs::is_directory(target_)) {
+    fs::file_status found;
+    while (!fs::exists(found = fs::status(base_))) base_ = base_.parent_path();
+    if (!fs::is_directory(found) || fs::is_directory(target_)) {
       throw Error("FileError",
                   cat("Could not write '", target_.string(), "': ",
                       fs::is_directory(base_) ? "it is a folder."
@@ -164,9 +165,27 @@ private:
         fs::is_symlink(root_ / path)};
   }
 
+  // The usual case, for which it is enough to look at the parts below the root.
+  [[nodiscard]] std::optional<std::string> without_links(const std::string& path) const {
+    std::string local = root_.native();
+    bool exists = true;
+    for (const std::string& part : split(path, "/")) {
+      if (part.empty() || part == "." || part == "..") return std::nullopt;
+      local += (local.ends_with('/') ? "" : "/") + part;
+      struct stat status{};
+      if (exists && ::lstat(local.c_str(), &status) != 0) {
+        if (errno != ENOENT) return std::nullopt;
+        exists = false;
+      }
+      if (S_ISLNK(status.st_mode)) return std::nullopt;
+    }
+    return local;
+  }
+
   // With every link followed.
   [[nodiscard]] Path resolve(const std::string& path) const {
     if (path.empty()) return root_;
+    if (auto plain = without_links(path)) return std::move(*plain);
     Path local = fs::weakly_canonical(root_ / path);
     if (std::ranges::mismatch(root_, local).in1 != root_.end()) {
       throw Error(

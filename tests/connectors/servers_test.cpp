@@ -166,10 +166,11 @@ TEST_CASE("a value in a connection string stays one value") {
 }  // namespace weir::connectors
 
 TEST_CASE("a transaction that is left open shows in a script's words") {
-  CHECK(connectors::leaves_transaction_open(
+  CHECK(weir::connectors::leaves_transaction_open(
       "-- load\nSTART TRANSACTION; INSERT INTO t VALUES ('commit')", false));
-  CHECK(connectors::leaves_transaction_open("BEGIN; ROLLBACK TO a", false));
-  CHECK(connectors::leaves_transaction_open("SELECT 1", true));
-  CHECK_FALSE(connectors::leaves_transaction_open("BEGIN WORK; DELETE FROM t; COMMIT;", false));
-  CHECK_FALSE(connectors::leaves_transaction_open("BEGIN load_all(); END;", false));
+  CHECK(weir::connectors::leaves_transaction_open("BEGIN; ROLLBACK TO a", false));
+  CHECK(weir::connectors::leaves_transaction_open("SELECT 1", true));
+  CHECK_FALSE(
+      weir::connectors::leaves_transaction_open("BEGIN WORK; DELETE FROM t; COMMIT;", false));
+  CHECK_FALSE(weir::connectors::leaves_transaction_open("BEGIN load_all(); END;", false));
 }

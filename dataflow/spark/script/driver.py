@@ -40,6 +40,9 @@ SETTINGS = {
     "spark.sql.variant.allowDuplicateKeys": "true",
     "mapreduce.fileoutputcommitter.algorithm.version": "1",
     "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
+    "mapreduce.outputcommitter.factory.class": (
+        "org.apache.hadoop.mapreduce.lib.output.FileOutputCommitterFactory"
+    ),
 }
 
 FEW_FILES = 8  # To look a name up among more, a join is quicker.

@@ -48,65 +48,74 @@ GROUPS = {
     "text": (
         {"s": TEXTS, "n": WHOLES},
         """upper(s); lower(s); initCap(s); reverse(s); length(s); ascii(s); trim(s); ltrim(s);
-        rtrim(s); trim(s, 'ac '); ltrim(s, 'ab'); rtrim(s, ''); substring(s, n); substring(s, n, 2);
-        substring(s, 2, n); left(s, n); right(s, n); dropLeft(s, n); dropRight(s, n);
-        lpad(s, n, 'xy'); rpad(s, n, 'xy'); lpad(s, n, ''); instr(s, 'c'); instr(s, '');
-        locate('c', s); locate('c', s, n); levenshtein(s, 'abñ'); startsWith(s, 'a');
-        endsWith(s, ''); like(s, 'a%'); like(s, `\\%\\_`); like(s, `a\\bc`); rlike(s, `^a.b`);
-        regexMatch(s, `\\d|c$`); replace(s, 'a'); replace(s, '', 'x'); replace(s, '.', '$1');
-        translate(s, 'abca', 'xy'); regexReplace(s, `(\\w)(\\w)`, `$2\\$$1`); regexExtract(s, `(b+)`);
+        rtrim(s); trim(s, 'ac '); ltrim(s, 'ab'); rtrim(s, ''); substring(s, n);
+        substring(s, n, 2); substring(s, 2, n); left(s, n); right(s, n); dropLeft(s, n);
+        dropRight(s, n); lpad(s, n, 'xy'); rpad(s, n, 'xy'); lpad(s, n, ''); instr(s, 'c');
+        instr(s, ''); locate('c', s); locate('c', s, n); levenshtein(s, 'abñ');
+        startsWith(s, 'a'); endsWith(s, ''); like(s, 'a%'); like(s, `\\%\\_`); like(s, `a\\bc`);
+        rlike(s, `^a.b`); regexMatch(s, `\\d|c$`); replace(s, 'a'); replace(s, '', 'x');
+        replace(s, '.', '$1'); translate(s, 'abca', 'xy');
+        regexReplace(s, `(\\w)(\\w)`, `$2\\$$1`); regexExtract(s, `(b+)`);
         regexExtract(s, `(a)|(b)`, 2); split(s, ','); split(s, '.'); split(s, '');
-        regexSplit(s, `[ ,]+`); substringIndex(s, ',', n); toBase64(lpad(s, 70, 'x')); fromBase64(s); length(fromBase64(s));
-        md5(s); sha1(s); sha2(256, s); crc32(s); md5(s, n); concatWS('|', s, s); s + 'it\\'s ${x}';
-        s <=> 'ABC'; s < 'b'; greatest(s, 'b'); least(s); toString(toBinary(s)); char(abs(n) * 500 + 1);
+        regexSplit(s, `[ ,]+`); substringIndex(s, ',', n); toBase64(lpad(s, 70, 'x'));
+        fromBase64(s); length(fromBase64(s)); md5(s); sha1(s); sha2(256, s); crc32(s);
+        md5(s, n); concatWS('|', s, s); s + 'it\\'s ${x}'; s <=> 'ABC'; s < 'b';
+        greatest(s, 'b'); least(s); toString(toBinary(s)); char(abs(n) * 500 + 1);
         toString([s]); toString(@(a = s, b = [n])); coalesce(s, 'none')""",
     ),
     "numerals": (
         {"s": NUMERALS},
-        """toByte(s); toShort(s); toInteger(s); toLong(s); toFloat(s); toDouble(s); toDecimal(s, 5, 1);
-        toDecimal(s, 38, 0); toBoolean(s); isInteger(s); isDecimal(s); toDouble(s, '#,###.#'); s > 3""",
+        """toByte(s); toShort(s); toInteger(s); toLong(s); toFloat(s); toDouble(s);
+        toDecimal(s, 5, 1); toDecimal(s, 38, 0); toBoolean(s); isInteger(s); isDecimal(s);
+        toDouble(s, '#,###.#'); s > 3""",
     ),
     "times as text": (
         {"s": TIMES},
-        """toDate(s); toTimestamp(s); toDate(s, 'yyyy-M-d'); toDate(s, 'yyyyMMdd'); toDate(s, 'yyyy');
-        toTimestamp(s, 'dd/MMM/yy h:mm a'); toTimestamp(s, 'EEEE, MMMM d yyyy Z'); toDate(s, 'yyyyDDD');
-        toTimestamp(s, 'yyyy-MM-dd\\'T\\'HH:mm:ss.SSSSSSSX'); toTimestamp(s, 'yyyy-MM-dd HH:mm:ssXXX');
-        toTimestamp(s, 'yyyy-MM-dd HH:mm:ss')""",
+        """toDate(s); toTimestamp(s); toDate(s, 'yyyy-M-d'); toDate(s, 'yyyyMMdd');
+        toDate(s, 'yyyy'); toTimestamp(s, 'dd/MMM/yy h:mm a');
+        toTimestamp(s, 'EEEE, MMMM d yyyy Z'); toDate(s, 'yyyyDDD');
+        toTimestamp(s, 'yyyy-MM-dd\\'T\\'HH:mm:ss.SSSSSSSX');
+        toTimestamp(s, 'yyyy-MM-dd HH:mm:ssXXX'); toTimestamp(s, 'yyyy-MM-dd HH:mm:ss')""",
     ),
     "reals": (
         {"x": [*REALS, math.inf, math.nan], "n": WHOLES},
-        """toString(x); toInteger(x); toLong(x); toFloat(x); toDecimal(x, 12, 2); toBoolean(x); abs(x);
-        x / n; x % n; pMod(x, n); round(x); round(x, 2); round(x, -2); round(x, 2, 1); round(x, 0, 2);
-        round(x, 1, 3); round(x, 1, 4); round(x, 0, 6); round(x, 0, 7); sqrt(x); cbrt(x); log(x);
-        log10(x); log(x, 2); power(x, 2); isNan(x); x > 1; x == 0; greatest(x, 1.5); toString([x]);
-        toString(toFloat(x)); iif(abs(x) < 1e15, ceil(x)); iif(abs(x) < 1e15, floor(x));
-        iif(abs(x) < 1e15, toString(x, '#,##0.00')); iif(abs(x) < 1e15, toString(x, '000.#%'))""",
+        """toString(x); toInteger(x); toLong(x); toFloat(x); toDecimal(x, 12, 2); toBoolean(x);
+        abs(x); x / n; x % n; pMod(x, n); round(x); round(x, 2); round(x, -2); round(x, 2, 1);
+        round(x, 0, 2); round(x, 1, 3); round(x, 1, 4); round(x, 0, 6); round(x, 0, 7); sqrt(x);
+        cbrt(x); log(x); log10(x); log(x, 2); power(x, 2); isNan(x); x > 1; x == 0;
+        greatest(x, 1.5); toString([x]); toString(toFloat(x)); iif(abs(x) < 1e15, ceil(x));
+        iif(abs(x) < 1e15, floor(x)); iif(abs(x) < 1e15, toString(x, '#,##0.00'));
+        iif(abs(x) < 1e15, toString(x, '000.#%'))""",
     ),
     "exact numbers": (
         {"d": pa.array(DECIMALS, pa.decimal128(10, 3)), "n": WHOLES},
-        """d + n; d - 0.5; d * d; d * n; d / n; n / d; d % n; toString(d); toInteger(d); ceil(d); floor(d);
-        toDecimal(d, 9, 2); toDecimal(d, 3, 3); toString(toDecimal(d, 3, 3)); toDouble(d); round(d, 2);
-        toString(d, '#,##0.00'); toString(d, '0.0%'); toString(n, '000'); toString([d]); d == n;
-        toDecimal(d, 38, 18) / toDecimal(7, 38, 18); toDecimal(d, 30, 20) + d; n / 2; n % 2;
-        pMod(n, -2); n & 6; n | 1; n ^ 5; toString(n); toTimestamp(n * 86399999L); toDecimal(n > 0)""",
+        """d + n; d - 0.5; d * d; d * n; d / n; n / d; d % n; toString(d); toInteger(d);
+        ceil(d); floor(d); toDecimal(d, 9, 2); toDecimal(d, 3, 3); toString(toDecimal(d, 3, 3));
+        toDouble(d); round(d, 2); toString(d, '#,##0.00'); toString(d, '0.0%');
+        toString(n, '000'); toString([d]); d == n; toDecimal(d, 38, 18) / toDecimal(7, 38, 18);
+        toDecimal(d, 30, 20) + d; n / 2; n % 2; pMod(n, -2); n & 6; n | 1; n ^ 5; toString(n);
+        toTimestamp(n * 86399999L); toDecimal(n > 0)""",
     ),
     "times": (
         {"t": MOMENTS, "n": WHOLES},
-        """toString(t); toString(toDate(t)); toLong(t); year(t); month(t); dayOfMonth(t); dayOfWeek(t);
-        dayOfYear(t); weekOfYear(t); hour(t); minute(t); second(t); millisecond(t); addDays(t, n);
-        addDays(toDate(t), n); addMonths(t, abs(n)); addMonths(toDate(t), abs(n)); t + hours(n);
-        lastDayOfMonth(t); monthsBetween(t, toTimestamp('2023-03-31 06:00:00')); toString([t]);
-        t - toTimestamp('2020-01-01 00:00:00'); toDate(t) - toDate('2020-01-01'); t > '2023-06-01';
-        iif(year(t) > 1900 && year(t) < 3000, fromUTC(t, 'America/New_York')); fromUTC(t, 'GMT+5');
+        """toString(t); toString(toDate(t)); toLong(t); year(t); month(t); dayOfMonth(t);
+        dayOfWeek(t); dayOfYear(t); weekOfYear(t); hour(t); minute(t); second(t);
+        millisecond(t); addDays(t, n); addDays(toDate(t), n); addMonths(t, abs(n));
+        addMonths(toDate(t), abs(n)); t + hours(n); lastDayOfMonth(t);
+        monthsBetween(t, toTimestamp('2023-03-31 06:00:00')); toString([t]);
+        t - toTimestamp('2020-01-01 00:00:00'); toDate(t) - toDate('2020-01-01');
+        t > '2023-06-01'; iif(year(t) > 1900 && year(t) < 3000, fromUTC(t, 'America/New_York'));
+        fromUTC(t, 'GMT+5');
         iif(year(t) > 1900 && year(t) < 3000, toUTC(t, 'America/New_York'));
         toString(t, 'yyyy yy M MM MMM MMMM d dd D DDD E EEEE');
         toString(t, 'H HH h hh a m mm s ss SSS SSSSSS Z X z \\'o\\'\\'clock\\' [#]')""",
     ),
     "arrays": (
         {"a": pa.array(LISTS, pa.list_(pa.int32())), "n": WHOLES},
-        """a[n]; size(a); in(a, n); slice(a, n); slice(a, n, 2); slice(a, 2, n); distinct(a); a + [n];
-        flatten([a, a]); map(a, #item * n); mapIndex(a, #index + #item); filter(a, #item > n);
-        find(a, #item < 3); contains(a, #item == n); reduce(a, 0, #acc + #item, #result * 2); toString(a);
+        """a[n]; size(a); in(a, n); slice(a, n); slice(a, n, 2); slice(a, 2, n); distinct(a);
+        a + [n]; flatten([a, a]); map(a, #item * n); mapIndex(a, #index + #item);
+        filter(a, #item > n); find(a, #item < 3); contains(a, #item == n);
+        reduce(a, 0, #acc + #item, #result * 2); toString(a);
         map(a, map([1, 2], #item_2 + #item)); keyValues(['k', 'l'], [n, 1])['k']; a == [1];
         toString(keyValues(['k'], [a])); @(p = a, q = n).q""",
     ),
@@ -208,10 +217,10 @@ def test_every_pair_of_awkward_values(flows, router, group):
     assert_same(on_both(flows, router, *steps, step), labels)
 
 
-AGGREGATES = """count(); count(n); countIf(n > 1); countDistinct(n); countDistinct(n, d); sum(n); sum(d);
-sumIf(n > 1, d); avg(n); avg(d); avg(big); avgIf(n > 1, n); min(d); maxIf(n < 3, day); first(n); last(n);
-first(n, true()); last(n, true()); collect(n); collectUnique(n); round(stddev(n), 9);
-round(variancePopulation(n), 9)"""
+AGGREGATES = """count(); count(n); countIf(n > 1); countDistinct(n); countDistinct(n, d);
+sum(n); sum(d); sumIf(n > 1, d); avg(n); avg(d); avg(big); avgIf(n > 1, n); min(d);
+maxIf(n < 3, day); first(n); last(n); first(n, true()); last(n, true()); collect(n);
+collectUnique(n); round(stddev(n), 9); round(variancePopulation(n), 9)"""
 
 
 @pytest.mark.parametrize(

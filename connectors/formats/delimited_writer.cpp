@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "connectors/formats/delimited.hpp"
 #include "connectors/formats/text_encoding.hpp"
 #include "connectors/rows/cells.hpp"

@@ -1,6 +1,7 @@
 #include "connectors/formats/format.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace weir::connectors {
 namespace {

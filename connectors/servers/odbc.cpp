@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <utility>
 
 #include "connectors/databases/parameters.hpp"
 #include "connectors/servers/odbc_handles.hpp"

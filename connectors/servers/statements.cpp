@@ -126,8 +126,7 @@ bool leaves_transaction_open(std::string_view sql, bool was_open) {
   for (const std::string_view statement : split_statements(sql)) {
     const std::string word = first_word(statement);
     const std::string text = lower(statement);
-    const std::string next = first_word(
-        std::string_view(text).substr(std::min(text.rfind(word) + word.size(), text.size())));
+    const std::string next = first_word(trim(statement.substr(word.size())));
     if (is_one_of(word, "begin start") &&
         (next.empty() || is_one_of(next, "tran transaction work deferred immediate exclusive")))
       was_open = true;

@@ -1,6 +1,7 @@
 #include "dataflow/plan/compiler.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/json.hpp"
 #include "dataflow/plan/steps.hpp"

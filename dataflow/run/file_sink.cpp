@@ -1,6 +1,7 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "connectors/copy/sink.hpp"
 #include "connectors/rows/arrow_values.hpp"

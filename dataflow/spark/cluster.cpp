@@ -134,10 +134,6 @@ std::string Cluster::fetch(const std::string& sql) {
   std::vector<std::string> files;
   for (const Entry& file : parts_in(*connectors::open_folder_store(shared_), name))
     files.push_back((shared_ / file.path).string());
-  if (files.empty())
-    throw Error(
-        "SparkFailed", cat("What Spark wrote is not in '", shared_.parent_path().string(), "'."),
-        "set dataFlows.staging to a folder that weir and every worker see at the same path");
   std::string table =
       local_.keep(cat("SELECT ", join(columns, ", "), " FROM ", local_.scan(files)));
   std::filesystem::remove_all(shared_ / name);
@@ -171,10 +167,6 @@ void Cluster::write(const Files& files, const Layout& layout, const TakeFile& ta
        store.find(drafts.folder) ? store.list(drafts.folder) : std::vector<Entry>()) {
     if (entry.name().starts_with("weir_part="))
       folders[std::stoll(entry.name().substr(10))] = entry.path;
-  }
-  for (const Part& part : files.parts) {
-    if (!folders.contains(part.first))
-      throw Error("SparkFailed", "A file that Spark wrote cannot be found.");
   }
   for (const auto& [first, folder] : folders) {
     const auto part =

@@ -179,10 +179,14 @@ Value Driver::ask(std::string_view method, Object arguments) {
   if (const auto status = process_->status()) throw lost(*status);
   const std::string& cause = answer["error"].string();
   if (cause.contains("[UNSUPPORTED_")) throw unsupported(cat("this on Spark (", cause, ")"));
-  throw Error("SparkFailed", cause,
-              cause.contains("org.apache.hadoop.fs.azurebfs") && cause.contains("not found")
-                  ? "Spark needs hadoop-azure to reach a storage account"
-                  : "");
+  throw Error(
+      "SparkFailed", cause,
+      cause.contains("org.apache.hadoop.fs.azurebfs")
+          ? "Spark needs hadoop-azure to reach a storage account"
+      : cause.contains("file:/") && (cause.contains("not found") || cause.contains("not exist"))
+          ? "every worker must see dataFlows.staging, and each bound folder, at the path that weir "
+            "does"
+          : "");
 }
 
 }  // namespace weir::dataflow

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "dataflow/sql/spark_parts.hpp"

@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <ranges>
 #include <thread>
+#include <utility>
 
 #include "connectors/delta/snapshot.hpp"
 #include "connectors/formats/delimited.hpp"

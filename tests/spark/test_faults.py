@@ -137,3 +137,18 @@ def test_a_master_that_cannot_be_reached_is_named(job, flows, router):
     router.settings["master"] = f"spark://127.0.0.1:{free_port()}"
     message = flows.error(flows.given("new", "n as long", (1,)), file_sink("new", "delta"))
     assert_mentions(message, router.settings["master"], "Connection refused")
+
+
+def test_a_staging_folder_that_is_not_shared_loses_no_row_in_silence(
+    job, flows, router, monkeypatch
+):
+    """This path is another folder in each process."""
+    monkeypatch.chdir(flows.factory.root)
+    router.settings["staging"] = "/proc/self/cwd/staging"
+    nothing = file_source("parquet", "a as long", "fileName: 'none'", "ignoreNoFilesFound: true")
+    steps = (
+        nothing,
+        "src aggregate(n = count()) ~> one",
+        file_sink("one", "delta", "overwrite: true"),
+    )
+    assert_mentions(flows.error(*steps), "What an executor wrote", "dataFlows.staging")

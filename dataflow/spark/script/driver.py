@@ -15,7 +15,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession, functions
+from pyspark.sql import DataFrame, Observation, SparkSession, functions
 from pyspark.sql.types import BooleanType, IntegralType, NullType, StringType
 
 # weir's SQL gives the right rows only under these, whatever the cluster's own settings are.
@@ -89,7 +89,9 @@ class Driver:
         rows = rows.selectExpr(
             "*", f"{place} AS file_row_number", "_metadata.file_path AS weir_uri"
         )
-        uris = functions.array(*(functions.lit(self.uri(file)) for file in files))
+        uris = functions.array(
+            *(functions.lit(self.locate(file)[1].toUri().toString()) for file in files)
+        )
         if len(files) <= FEW_FILES:
             rows = rows.withColumn("weir_place", functions.array_position(uris, rows.weir_uri) - 1)
         else:
@@ -101,12 +103,12 @@ class Driver:
         rows = rows.selectExpr("*", f"CAST({index} AS BIGINT) AS file_index")
         rows.drop("weir_uri", "weir_place").createOrReplaceTempView(view)
 
-    def uri(self, file: str) -> str:
+    def locate(self, url: str) -> tuple[Any, Any]:
+        """Hadoop's file system and path."""
         context: Any = self.spark.sparkContext
         path_of = context._jvm.org.apache.hadoop.fs.Path
-        path = path_of(file)
-        system = path.getFileSystem(context._jsc.hadoopConfiguration())
-        return str(path_of(system.makeQualified(path).toString()).toUri().toString())
+        system = path_of(url).getFileSystem(context._jsc.hadoopConfiguration())
+        return system, path_of(system.makeQualified(path_of(url)).toString())
 
     def collect(self, sql: str) -> list[list[Any]] | None:
         """The rows, if JSON holds their types as they are."""
@@ -144,11 +146,24 @@ class Driver:
         times: str = "TIMESTAMP_MICROS",
     ) -> None:
         self.spark.conf.set("spark.sql.parquet.outputTimestampType", times)
+        made = Observation()
+        name = "concat('weir_part=', weir_part)" if has_parts else "spark_partition_id()"
+        rows = rows.withColumn("weir_name", functions.expr(name))
+        rows = rows.observe(made, functions.collect_set("weir_name").alias("names"))
+        rows = rows.drop("weir_name")
         writer = rows.write.partitionBy("weir_part") if has_parts else rows.write
         if line_end:
             writer.text(folder, lineSep=line_end)
         else:
             writer.parquet(folder, compression=codec)
+
+        # An executor that does not share the folder writes to a disk of its own, and says nothing.
+        system, path = self.locate(folder)
+        listed = system.listStatus(path) if system.exists(path) else []
+        found = {entry.getPath().getName() for entry in listed}
+        found |= {int(file.split("-")[1]) for file in found if file.startswith("part-")}
+        if not found.issuperset(made.get.get("names", [])):
+            raise FileNotFoundError(f"What an executor wrote is not found in {folder}")
 
 
 def cause_of(fault: Exception) -> str:

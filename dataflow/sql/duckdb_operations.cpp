@@ -113,13 +113,14 @@ constexpr Entry patterns[] = {
     {"cumeDist", "cume_dist()"}, {"nTile", "ntile({0})"}, {"lag", "lag({0*})"}, {"lead", "lead({0*})"},
 };
 
+// An argument is written out at each use, so one that is used often goes through list_transform.
 constexpr Entry macros[] = {
     {"weir_count", "(n) AS CASE WHEN n < 0 THEN 0 ELSE n END"},
     {"weir_positive", "(x) AS CASE WHEN x > 0 THEN x END"},
     // DuckDB maps case letter by letter, reverses whole graphemes, and counts edits in bytes.
-    {"weir_lower", R"((s) AS lower(CASE WHEN strlen(s) = length(s) THEN s ELSE
-        regexp_replace(replace(s, 'İ', 'i' || chr(775)), '([\p{Lu}\p{Ll}\p{Lt}]\pM*)Σ(\pM*(?:[^\p{Lu}\p{Ll}\p{Lt}\pM]|$))', '\1ς\2', 'g') END))"},
-    {"weir_reverse", "(s) AS CASE WHEN strlen(s) = length(s) THEN reverse(s) ELSE array_to_string(list_reverse(string_split(s, '')), '') END"},
+    {"weir_lower", R"((text) AS list_transform([text], lambda s: lower(CASE WHEN strlen(s) = length(s) THEN s ELSE
+        regexp_replace(replace(s, 'İ', 'i' || chr(775)), '([\p{Lu}\p{Ll}\p{Lt}]\pM*)Σ(\pM*(?:[^\p{Lu}\p{Ll}\p{Lt}\pM]|$))', '\1ς\2', 'g') END))[1])"},
+    {"weir_reverse", "(s) AS array_to_string(list_reverse(string_split(s, '')), '')"},
     {"weir_levenshtein", R"((a, b) AS CASE WHEN strlen(a || b) = length(a || b) THEN levenshtein(a, b) ELSE list_transform(
         [{'x': string_split(a, ''), 'y': string_split(b, ''), 'shared': list_intersect(string_split(a, ''), string_split(b, ''))}],
         lambda p: CASE WHEN len(p.shared) > 125 THEN error('levenshtein takes texts that share at most 125 different characters') ELSE levenshtein(
@@ -143,9 +144,9 @@ constexpr Entry macros[] = {
     {"weir_zone", R"((zone) AS CASE WHEN regexp_full_match(zone, '(GMT|UTC)?[+-]\d\d?(:?00)?')
         THEN printf('Etc/GMT%+d', -CAST(regexp_extract(zone, '[+-]\d\d?') AS INTEGER)) ELSE zone END)"},
     // Of the two moments that a time stands for when clocks go back, Java takes the earlier.
-    {"weir_to_utc", R"((t, zone) AS timezone('UTC', CASE
-        WHEN timezone(zone, timezone(zone, t - INTERVAL 3 HOURS) + INTERVAL 3 HOURS) = t
-        THEN timezone(zone, t - INTERVAL 3 HOURS) + INTERVAL 3 HOURS ELSE timezone(zone, t) END))"},
+    {"weir_to_utc", R"((moment, zone) AS list_transform([{'t': moment, 'z': zone}], lambda p: timezone('UTC', CASE
+        WHEN timezone(p.z, timezone(p.z, p.t - INTERVAL 3 HOURS) + INTERVAL 3 HOURS) = p.t
+        THEN timezone(p.z, p.t - INTERVAL 3 HOURS) + INTERVAL 3 HOURS ELSE timezone(p.z, p.t) END))[1])"},
     {"weir_milliseconds", "(t) AS epoch_ms(date_trunc('millisecond', t))"},
     {"weir_add_months", "(t, n) AS CASE WHEN CAST(t AS DATE) = last_day(t) THEN last_day(t + to_months(n)) + CAST(CAST(t AS TIMESTAMP) AS TIME) ELSE t + to_months(n) END"},
     {"weir_months_between", R"((a, b) AS (year(a) - year(b)) * 12 + month(a) - month(b) +
@@ -169,10 +170,10 @@ std::string upper_macro() {
     }
   }
   return fill(
-      "CREATE TEMP MACRO weir_upper(s) AS CASE WHEN strlen(s) = length(s) OR NOT regexp_matches(s, "
-      "'[{0}]') THEN upper(s) ELSE "
+      "CREATE TEMP MACRO weir_upper(text) AS list_transform([text], lambda s: CASE WHEN NOT "
+      "regexp_matches(s, '[{0}]') THEN upper(s) ELSE "
       "array_to_string([coalesce(string_split('{1}', ' ')[nullif(strpos('{0}', c), 0) + 1], "
-      "upper(c)) FOR c IN string_split(s, '')], '') END",
+      "upper(c)) FOR c IN string_split(s, '')], '') END)[1]",
       {letters, capitals});
 }
 

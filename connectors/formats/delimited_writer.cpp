@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "connectors/formats/delimited.hpp"
 #include "connectors/formats/text_encoding.hpp"
@@ -77,9 +78,14 @@ private:
     bool quoted = is_text;
     for (std::size_t at = 0; !quoted && at < text.size(); ++at)
       quoted = special_size(text.substr(at)) > 0;
-    const bool runs_on = std::ranges::any_of(
-        false_starts_, [&](std::string_view start) { return text.ends_with(start); });
-    quoted = quoted || runs_on;
+    // At the start of a file, either of these would be taken for a sign of its encoding.
+    const bool looks_like_mark =
+        std::exchange(is_first_, false) && (text.starts_with('\0') || text.starts_with("\uFEFF"));
+    const bool misleads =
+        looks_like_mark || std::ranges::any_of(false_starts_, [&](std::string_view start) {
+          return text.ends_with(start);
+        });
+    quoted = quoted || misleads;
     if (dialect_.quote) {
       if (quoted) out += *dialect_.quote;
       for (const char c : text) {
@@ -89,7 +95,7 @@ private:
       if (quoted) out += *dialect_.quote;
       return;
     }
-    if (runs_on || (is_text && text == dialect_.null_text)) ambiguous_column_ = column.name;
+    if (misleads || (is_text && text == dialect_.null_text)) ambiguous_column_ = column.name;
     while (!text.empty()) {
       const std::size_t special = text[0] == dialect_.escape ? 1 : special_size(text);
       // A reader that takes any line break would end the row here.
@@ -111,6 +117,7 @@ private:
   Schema schema_;
   std::string ambiguous_column_;
   bool has_blank_row_ = false;
+  bool is_first_ = true;
 };
 
 }  // namespace

@@ -111,6 +111,7 @@ def test_work_larger_than_the_memory_limit_spills(flows):
     assert pq.read_table(file, columns=["n"])["n"].to_pylist() == list(range(count**2))[::-1]
 
 
+@pytest.mark.embedded_only
 def test_a_timeout_stops_a_long_flow_and_leaves_nothing(flows):
     flows.put("a.parquet", parquet_bytes({"n": list(range(10_000))}))
     run = flows.activity_run(

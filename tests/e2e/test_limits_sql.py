@@ -110,9 +110,11 @@ def test_the_size_of_a_text(factory):
     assert value_of(factory, "SELECT DATALENGTH(SPACE(2000000000))") == 8000
 
 
-def test_a_text_that_doubles(factory):
+def test_texts_that_add_up_to_too_much(factory):
     factory.room = 4
-    sql = "DECLARE @s varchar(max) = 'x'; WHILE 1 = 1 SET @s = @s + @s"
+    fill = "DECLARE @t TABLE (s varchar(max)); "
+    fill += "INSERT @t SELECT REPLICATE(CAST('x' AS varchar(max)), 2200000)"
+    sql = f"{fill}; SELECT LEN(CONCAT({listed('s', 250)})) FROM @t"
     assert "error number: 7119." in error_of(factory, sql)
 
 

@@ -53,6 +53,7 @@ void reword_limit(Error& error) {
   static constexpr std::pair<std::string_view, std::string_view> limits[] = {
       {"too many columns", "a table or a query of more than 2,000 columns"},
       {"Expression tree is too large", "a condition of more than 10,000 terms"},
+      {"statement too long", "a statement whose texts come to 1 GB"},
       {"tables in a join", "a join of more than 64 tables"},
       {"window functions in recursive", "a window function in the recursive part of a query"}};
   for (const auto& [sign, feature] : limits) {

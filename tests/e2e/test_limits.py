@@ -227,8 +227,9 @@ def test_the_nesting_of_a_value(factory):
     assert "500 levels" in grow_for_ever(factory, "@createArray(variables('a'))")
 
 
-def test_an_array_that_doubles(factory):
-    assert "64 MB" in grow_for_ever(factory, f"@createArray({', '.join(["variables('a')"] * 50)})")
+def test_an_array_that_multiplies(factory):
+    items = ", ".join(["variables('a')"] * 50)
+    assert "64 MB" in grow_for_ever(factory, f"@createArray({items}, '{'x' * 1000}')")
 
 
 def test_the_nesting_of_parsed_text(factory):

@@ -330,11 +330,21 @@ private:
             .qualifier = {owner.schema, owner.object, reference.text}};
   }
 
+  static std::size_t size_of(const Expression& tree) {
+    std::size_t size = 1;
+    for (const Expression& part : tree.arguments) size += size_of(part);
+    return size;
+  }
+
   Expression case_expression(std::size_t offset) {
     Expression result{Kind::Case, offset};
     std::optional<Expression> subject;
     if (!cursor_.at("WHEN")) subject = value();
+    // The subject is copied for each WHEN, so a CASE that is another's subject multiplies.
+    const std::size_t size = subject ? size_of(*subject) : 0;
     do {
+      if (size > 100 && size * result.arguments.size() > 200'000)
+        raise(8623, "The query processor ran out of internal resources.");
       cursor_.expect("WHEN");
       result.arguments.push_back(subject ? node(Kind::Comparison, offset, "=", *subject, value())
                                          : condition());

@@ -126,6 +126,8 @@ def same(a, b):
     """Java's mathematical functions may differ from the C library's in their last digit."""
     if isinstance(a, float) and isinstance(b, float):
         return math.isclose(a, b, rel_tol=4e-16) or repr(a) == repr(b)
+    if isinstance(a, list) and isinstance(b, list) and len(a) == len(b):
+        return all(map(same, a, b))
     return a == b and type(a) is type(b)
 
 

@@ -18,7 +18,7 @@ dependencies:
   - freexl=2
   - icu
   - libadbc-driver-manager=1.10
-  - libarchive
+  - libarchive=*=lgpl*  # The other build links lzo, which is GPL.
   - libarrow=25
   - libparquet=25
   - libboost-devel=1.91

@@ -5,6 +5,10 @@
 
 #include "tsql/values/type.hpp"
 
+namespace weir::sqlite {
+class Statement;
+}  // namespace weir::sqlite
+
 namespace weir::tsql {
 
 // Receives what a batch produces, as it is produced. This base drops it all.
@@ -15,6 +19,8 @@ public:
   virtual void begin(const std::vector<ResultColumn>& /*columns*/) {}
   // False when no more rows of this result set are wanted.
   virtual bool row(const Row& /*values*/) { return true; }
+  // The same for the row that a query has stepped to, which a receiver may read where it lies.
+  virtual bool stored_row(const sqlite::Statement& query, const std::vector<ResultColumn>& columns);
   virtual void affected(std::int64_t /*rows*/) {}
   virtual void print(const std::string& /*message*/) {}
   // From weir, not from the batch.

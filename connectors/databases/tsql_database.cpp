@@ -7,6 +7,7 @@
 #include "connectors/rows/cells.hpp"
 #include "core/text.hpp"
 #include "tsql/session.hpp"
+#include "tsql/values/storage.hpp"
 
 namespace weir::connectors {
 namespace {
@@ -26,6 +27,22 @@ public:
   bool row(const tsql::Row& values) override {
     for (std::size_t i = 0; i < values.size(); ++i)
       batcher_->add(to_cell(values[i], columns_[i].type, schema_[i].kind, storage_));
+    return batcher_->end_row();
+  }
+
+  bool stored_row(const sqlite::Statement& query,
+                  const std::vector<tsql::ResultColumn>& columns) override {
+    for (std::size_t i = 0; const Column& column : schema_) {
+      const Kind kind = column.kind;
+      const bool is_as_stored = kind == Kind::String || kind == Kind::Bytes;
+      if (const auto bytes = is_as_stored ? tsql::view_bytes(query, i) : std::nullopt) {
+        batcher_->add_bytes(*bytes);
+      } else {
+        const tsql::Type& type = columns[i].type;
+        batcher_->add(to_cell(tsql::read_datum(query, i, type), type, kind, storage_));
+      }
+      ++i;
+    }
     return batcher_->end_row();
   }
 

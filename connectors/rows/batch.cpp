@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -41,6 +42,15 @@ Container take(Container& full) {
   Container next;
   next.reserve(full.size() + (full.size() / 8));
   return std::exchange(full, std::move(next));
+}
+
+// What is added is left unwritten.
+void make_room(std::string& bytes, std::size_t size) {
+  bytes.resize_and_overwrite(size, [&](char* /*start*/, std::size_t /*room*/) { return size; });
+}
+
+[[noreturn]] void throw_too_large() {
+  throw Error("RowTooLarge", "A row has more than 2 GB in one column.");
 }
 
 template <class T>
@@ -119,28 +129,51 @@ Batch Batch::slice(std::int64_t first, std::int64_t count) const {
 ColumnBuilder::ColumnBuilder(const Column& column)
     : kind_(column.kind), precision_(column.precision), scale_(column.scale) {}
 
+// Until a column has a null, it needs no bitmap.
+inline void ColumnBuilder::mark_present(bool is_present) {
+  if (!is_present || nulls_ > 0) extend_bitmap(is_present);
+  ++rows_;
+}
+
+void ColumnBuilder::extend_bitmap(bool is_present) {
+  const auto row = static_cast<std::size_t>(rows_);
+  is_present_.resize((row / 8) + 1, 0xFF);
+  if (is_present) return;
+  is_present_.back() &= static_cast<std::uint8_t>(~(1U << (row % 8)));
+  ++nulls_;
+}
+
+inline void ColumnBuilder::append(const void* bytes, std::size_t size) {
+  if (size > bytes_.size() - used_) [[unlikely]]
+    make_room(bytes_, std::max(used_ + size, 2 * used_));
+  if (size > 0) std::memcpy(bytes_.data() + used_, bytes, size);
+  used_ += size;
+}
+
 template <class T>
 void ColumnBuilder::add_fixed(const T& value) {
-  bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+  append(&value, sizeof value);
+}
+
+void ColumnBuilder::add_bytes(std::string_view bytes) {
+  if (used_ + bytes.size() > INT32_MAX) [[unlikely]]
+    throw_too_large();
+  mark_present(true);
+  append(bytes.data(), bytes.size());
+  offsets_.push_back(static_cast<std::int32_t>(used_));
 }
 
 void ColumnBuilder::add(const Cell& cell) {
   const bool is_present = !is_null(cell);
-  const auto bit = static_cast<std::uint8_t>(1U << (rows_++ & 7));
-  if (bit == 1) is_present_.push_back(0);
-  if (is_present) is_present_.back() |= bit;
-  nulls_ += is_present ? 0 : 1;
-  if (kind_ >= Kind::String) {
-    if (is_present) bytes_ += std::get<std::string_view>(cell);
-    if (bytes_.size() > INT32_MAX)
-      throw Error("RowTooLarge", "A row has more than 2 GB in one column.");
-    return offsets_.push_back(static_cast<std::int32_t>(bytes_.size()));
-  }
+  if (kind_ >= Kind::String && is_present) return add_bytes(std::get<std::string_view>(cell));
+  const auto bit = static_cast<std::uint8_t>(1U << (rows_ & 7));
+  mark_present(is_present);
+  if (kind_ >= Kind::String) return offsets_.push_back(static_cast<std::int32_t>(used_));
   switch (kind_) {
     case Kind::Boolean:
-      if (bit == 1) bytes_ += '\0';
+      if (bit == 1) add_fixed('\0');
       if (is_present && std::get<bool>(cell))
-        bytes_.back() = static_cast<char>(bytes_.back() | bit);
+        bytes_[used_ - 1] = static_cast<char>(bytes_[used_ - 1] | bit);
       return;
     case Kind::Single:
     case Kind::Double: return add_fixed(is_present ? std::get<double>(cell) : 0.0);
@@ -163,7 +196,9 @@ Batch::Values ColumnBuilder::finish() {
   }
   // Enough to be on the heap, and so aligned for any value.
   bytes_.reserve(32);
+  bytes_.resize(std::exchange(used_, 0));
   buffers.push_back(arrow::Buffer::FromString(take(bytes_)));
+  make_room(bytes_, bytes_.capacity());
   return {kind_, scale_,
           arrow::MakeArray(arrow::ArrayData::Make(arrow_type(kind_, precision_, scale_),
                                                   std::exchange(rows_, 0), std::move(buffers),
@@ -180,6 +215,11 @@ void Batcher::add(const Cell& cell) {
   columns_[next_++].add(cell);
   const auto* text = std::get_if<std::string_view>(&cell);
   bytes_ += 8 + (text ? text->size() : 0);
+}
+
+void Batcher::add_bytes(std::string_view bytes) {
+  columns_[next_++].add_bytes(bytes);
+  bytes_ += 8 + bytes.size();
 }
 
 bool Batcher::end_row(std::uint32_t line) {

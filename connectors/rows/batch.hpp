@@ -74,9 +74,14 @@ public:
 
   // The cell must be null, or of the column's kind and scale.
   void add(const Cell& cell);
+  // The same, and quicker, for a column whose cells are views.
+  void add_bytes(std::string_view bytes);
   Batch::Values finish();
 
 private:
+  void mark_present(bool is_present);
+  void extend_bitmap(bool is_present);
+  void append(const void* bytes, std::size_t size);
   template <class T>
   void add_fixed(const T& value);
 
@@ -88,7 +93,8 @@ private:
   // Arrow's buffers. Its own builders check and grow each of them apart for every value.
   std::vector<std::uint8_t> is_present_;
   std::vector<std::int32_t> offsets_{0};
-  std::string bytes_;
+  std::string bytes_;  // Its size is the room that there is.
+  std::size_t used_ = 0;
 };
 
 // Turns rows into batches of a bounded size, and hands each to a sink.
@@ -98,6 +104,7 @@ public:
 
   // Cells come in the order of their columns.
   void add(const Cell& cell);
+  void add_bytes(std::string_view bytes);
   // Each gives false once the sink wants no more.
   bool end_row(std::uint32_t line = 0);
   bool flush();

@@ -180,10 +180,8 @@ std::int64_t for_each_row(Context& context, const std::string& sql,
       snapshot ? cat("WITH snapshot AS MATERIALIZED (", sql, ") SELECT * FROM snapshot") : sql);
   std::int64_t count = 0;
   Row row;
-  for (bool wanted = true; wanted && query.step(); wanted = take(row), ++count) {
-    row.resize(columns.size());
-    for (std::size_t i = 0; i < columns.size(); ++i) row[i] = read_datum(query, i, columns[i].type);
-  }
+  for (bool wanted = true; wanted && query.step(); wanted = take(row), ++count)
+    read_row(query, columns, row);
   return count;
 }
 
@@ -195,8 +193,11 @@ std::int64_t run_select(Binder& binder, const ast::Query& query, Results& result
   const std::vector<ResultColumn> columns = relation.result_columns();
   results.begin(columns);
   if (query.rendering && !query.rendering->typed) return send_in_pieces(binder, relation, results);
-  return for_each_row(binder.context, relation.sql(), columns, false,
-                      [&](Row& row) { return results.row(row); });
+  sqlite::Statement rows(binder.context.connection, relation.sql());
+  std::int64_t count = 0;
+  for (bool wanted = true; wanted && rows.step(); ++count)
+    wanted = results.stored_row(rows, columns);
+  return count;
 }
 
 }  // namespace weir::tsql

@@ -78,6 +78,11 @@ struct ResultSink {
   }
 };
 
+std::string_view bytes_of(sqlite3_value* stored) {
+  const auto* start = static_cast<const char*>(sqlite3_value_blob(stored));
+  return {start, static_cast<std::size_t>(sqlite3_value_bytes(stored))};
+}
+
 int compare_instants(std::string_view a, std::string_view b) {
   return a.substr(0, instant_digits).compare(b.substr(0, instant_digits));
 }
@@ -168,8 +173,7 @@ Datum read_datum(sqlite3_value* stored, const Type& type) {
     const std::int64_t number = sqlite3_value_int64(stored);
     return type.is_decimal() ? Datum(Int128{number}) : Datum(number);
   }
-  const auto* start = static_cast<const char*>(sqlite3_value_blob(stored));
-  return read_bytes({start, static_cast<std::size_t>(sqlite3_value_bytes(stored))}, type);
+  return read_bytes(bytes_of(stored), type);
 }
 
 Datum read_bytes(std::string_view bytes, const Type& type) {
@@ -183,6 +187,18 @@ Datum read_bytes(std::string_view bytes, const Type& type) {
 // A connection belongs to one thread, so its column values need no protection.
 Datum read_datum(const sqlite::Statement& row, std::size_t column, const Type& type) {
   return read_datum(sqlite3_column_value(row.handle(), static_cast<int>(column)), type);
+}
+
+void read_row(const sqlite::Statement& query, const std::vector<ResultColumn>& columns, Row& row) {
+  row.resize(columns.size());
+  for (std::size_t i = 0; i < columns.size(); ++i) row[i] = read_datum(query, i, columns[i].type);
+}
+
+std::optional<std::string_view> view_bytes(const sqlite::Statement& row, std::size_t column) {
+  sqlite3_value* stored = sqlite3_column_value(row.handle(), static_cast<int>(column));
+  const int storage = sqlite3_value_type(stored);
+  if (storage != SQLITE_TEXT && storage != SQLITE_BLOB) return std::nullopt;
+  return bytes_of(stored);
 }
 
 }  // namespace weir::tsql

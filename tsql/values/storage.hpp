@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/sqlite.hpp"
 #include "tsql/values/type.hpp"
@@ -43,5 +45,8 @@ Datum read_datum(sqlite3_value* stored, const Type& type);
 // Of a value that is stored as TEXT or a BLOB.
 Datum read_bytes(std::string_view bytes, const Type& type);
 Datum read_datum(const sqlite::Statement& row, std::size_t column, const Type& type);
+void read_row(const sqlite::Statement& query, const std::vector<ResultColumn>& columns, Row& row);
+// Nothing unless it is stored as TEXT or a BLOB. The view lasts until the next step.
+std::optional<std::string_view> view_bytes(const sqlite::Statement& row, std::size_t column);
 
 }  // namespace weir::tsql

@@ -166,7 +166,7 @@ std::unique_ptr<Output> FileSink::create(const std::string& path, bool packs) {
                   "FlattenHierarchy");
     }
   }
-  return compressing(std::make_unique<CountedOutput>(transfer_, store_->create(path)),
+  return compressing(std::make_unique<CountedOutput>(transfer_, store_->create_in_set(path)),
                      packs ? compression_ : Compression());
 }
 

@@ -46,6 +46,15 @@ public:
   virtual void adopt(const std::string& from, std::int64_t size);
 };
 
+class MemoryOutput final : public Output {
+public:
+  void write(std::string_view more) override { bytes += more; }
+  void seal() override {}
+  void commit() override {}
+
+  std::string bytes;
+};
+
 // A file that an engine has written, on its way to an Output.
 struct MadeFile {
   std::int64_t size = 0;
@@ -78,6 +87,9 @@ public:
   virtual std::unique_ptr<Input> open(const std::string& path) = 0;
   // Replaces any file that is there.
   virtual std::unique_ptr<Output> create(const std::string& path) = 0;
+  // The same, for files that are committed together: committing one may put in place all that are
+  // sealed.
+  virtual std::unique_ptr<Output> create_in_set(const std::string& path) { return create(path); }
   // A file, a link itself, or a folder that is empty.
   virtual void remove(const std::string& path) = 0;
   // Makes the commits and removals so far survive a power cut.

@@ -47,7 +47,7 @@ void Unsynced::sync_files() {
   for (const auto& entry : std::exchange(devices_, {})) sync_device(entry.second);
 }
 
-void Unsynced::add_folder(const Path& folder) {
+void Unsynced::add_folder(const std::string& folder) {
   const std::scoped_lock lock(mutex_);
   folders_.insert(folder);
 }
@@ -56,7 +56,7 @@ void Unsynced::sync_folders() {
   const std::scoped_lock lock(mutex_);
   const bool are_many = folders_.size() > few;
   std::set<std::uint64_t> synced;
-  for (const Path& folder : std::exchange(folders_, {})) {
+  for (const Path folder : std::exchange(folders_, {})) {
     if (!std::filesystem::exists(folder)) continue;
     const File opened(folder, O_RDONLY | O_DIRECTORY);
     if (const auto device = are_many ? device_of(opened) : std::nullopt; !device) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <string>
 
 #include "core/files.hpp"
 
@@ -17,7 +18,7 @@ public:
   void add_file(File file);
   void sync_files();
   // Its entries have changed.
-  void add_folder(const Path& folder);
+  void add_folder(const std::string& folder);
   void sync_folders();
 
 private:
@@ -25,7 +26,7 @@ private:
   std::size_t files_ = 0;  // Since the last sync.
   // One open file on each file system. A sync reports the failures since that was opened.
   std::map<std::uint64_t, File> devices_;
-  std::set<Path> folders_;
+  std::set<std::string> folders_;
 };
 
 }  // namespace weir::connectors

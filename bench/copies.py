@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import PLAIN, REPEATS, Bench, Work, compare, expect, peer
+from harness import PLAIN, SHORT_TURNS, Bench, Work, compare, expect, peer
 
 COLUMNS = [f"c{number}" for number in range(7)]
 CSV, OURS, THEIRS = "lake/in.csv", "lake/out.parquet", "theirs.parquet"
@@ -119,7 +119,7 @@ def small_files(bench: Bench, count: int) -> Work:
 
 def beside_peer(bench: Bench, work: Work, name: str, source: str, program: str) -> None:
     theirs = functools.partial(convert, bench, source, program)
-    compare(work.title, work.run, name, theirs, turns=1 if name == "pandas" else REPEATS)
+    compare(work.title, work.run, name, theirs, turns=1 if name == "pandas" else SHORT_TURNS)
     work.check()
     check_agreement(bench, name)
 
@@ -136,6 +136,7 @@ def beside_scan(bench: Bench, work: Work) -> None:
         work.run,
         "a bare SQLite scan",
         lambda: totals.add(subprocess.check_output([scan, bench.root / PLAIN, QUERY], text=True)),
+        turns=SHORT_TURNS,
     )
     size = f"count(*), sum(strlen(concat({', '.join(COLUMNS)})))"
     expect("The scan's rows and bytes", totals, {python(AGGREGATE, bench.root / OURS, size)})
@@ -155,6 +156,7 @@ def beside_cp(bench: Bench, work: Work) -> None:
         "cp -r and sync",
         lambda: subprocess.run("cp -r small theirs && sync", shell=True, cwd=lake, check=True),
         clear,
+        SHORT_TURNS,
     )
     work.check()
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 REPEATS = 3
+SHORT_TURNS = 9  # For work of under a second, where noise weighs more.
 PLAIN = "plain.db"
 
 

@@ -4,10 +4,9 @@ import contextlib
 import sqlite3
 from collections.abc import Sequence
 
-from harness import Bench, Work, alternate, compare, expect, peer
+from harness import SHORT_TURNS, Bench, Work, alternate, compare, expect, peer
 
 CHAIN = 100
-CHAIN_TURNS = 9
 LUIGI_ITEMS = 2000
 LOOP_LIMIT = 100_000
 
@@ -78,7 +77,7 @@ def loop(bench: Bench, items: int) -> Work:
 
 def measure(bench: Bench, rows: int) -> None:
     work = chain(bench, CHAIN)
-    compare(work.title, work.run, "Luigi", lambda: peer(LUIGI, CHAIN, "chain"), turns=CHAIN_TURNS)
+    compare(work.title, work.run, "Luigi", lambda: peer(LUIGI, CHAIN, "chain"), turns=SHORT_TURNS)
     work.check()
     tasks = min(LUIGI_ITEMS, rows // 40)
     for items in (rows // 40, rows // 20):

@@ -10,6 +10,8 @@ void raise(int number, std::string message, std::string hint) {
   throw SqlError(number, std::move(message), std::move(hint));
 }
 
+void raise_too_complex() { raise(8623, "The query processor ran out of internal resources."); }
+
 Refused::Refused(std::string_view name, std::string hint_text)
     : Error("Unsupported", cat("The embedded T-SQL database does not support ", name, "."),
             std::move(hint_text)),

@@ -22,6 +22,8 @@ struct SqlError : Error {
 };
 
 [[noreturn]] void raise(int number, std::string message, std::string hint = {});
+// For a statement that would grow past all bounds as it is compiled.
+[[noreturn]] void raise_too_complex();
 
 // For valid T-SQL that weir does not run. This is no SqlError, so no CATCH block can swallow it.
 struct Refused : Error {

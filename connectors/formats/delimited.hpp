@@ -19,6 +19,10 @@ struct Dialect {
   bool empty_is_null = false;  // As well as `null_text`.
   std::string encoding;
   std::int64_t skipped_lines = 0;
+
+  [[nodiscard]] std::string written_row_end() const {
+    return row_delimiter.empty() ? "\r\n" : row_delimiter;
+  }
 };
 
 constexpr std::string_view blank_row_warning =

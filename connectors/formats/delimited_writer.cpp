@@ -12,7 +12,7 @@ class DelimitedWriter final : public RowWriter {
 public:
   DelimitedWriter(Output& output, const Dialect& dialect, Warn warn)
       : dialect_(dialect),
-        row_end_(dialect.row_delimiter.empty() ? "\r\n" : dialect.row_delimiter),
+        row_end_(dialect.written_row_end()),
         out_(output, dialect.encoding, !dialect.encoding.empty()),
         warn_(std::move(warn)),
         false_starts_(false_starts(dialect.delimiter)) {

@@ -83,7 +83,7 @@ bool read_records(Cluster& cluster, const TextDialect& dialect, const std::strin
     return false;
   std::vector<std::string> headers;
   for (const Array& file : files) {
-    text.stored.rows += text.counts.emplace_back(file[1].integer() - (dialect.has_header ? 1 : 0));
+    text.stored.rows += file[1].integer() - (dialect.has_header ? 1 : 0);
     headers.push_back(cat(file[2].integer(), "L"));
   }
   text.stored.from = cat("(SELECT * FROM ", table,
@@ -93,15 +93,6 @@ bool read_records(Cluster& cluster, const TextDialect& dialect, const std::strin
                          ") AS stored");
   return true;
 }
-
-class Buffer final : public connectors::Output {
-public:
-  void write(std::string_view more) override { bytes += more; }
-  void seal() override {}
-  void commit() override {}
-
-  std::string bytes;
-};
 
 }  // namespace
 
@@ -161,7 +152,7 @@ bool cluster_can_write(const connectors::FileSink& sink) {
 }
 
 std::string empty_file(const connectors::FileSink& sink, const Schema& schema) {
-  Buffer buffer;
+  connectors::MemoryOutput buffer;
   const auto writer = sink.format().write_to(buffer);
   writer->begin(schema);
   writer->commit();
@@ -169,8 +160,7 @@ std::string empty_file(const connectors::FileSink& sink, const Schema& schema) {
 }
 
 Layout layout_of(const connectors::FileSink& sink, const Schema& schema) {
-  const std::string& row_end = sink.format().dialect()->row_delimiter;
-  return {row_end.empty() ? "\r\n" : row_end, empty_file(sink, schema)};
+  return {sink.format().dialect()->written_row_end(), empty_file(sink, schema)};
 }
 
 std::string line_of(Session& session, const connectors::FileSink& sink, const Schema& schema,
@@ -182,7 +172,7 @@ std::string line_of(Session& session, const connectors::FileSink& sink, const Sc
 
   const std::string q = quoted_mark(dialect.quote);
   std::string special = cat(R"([\r\n)", q, "]");
-  for (const std::string& mark : {dialect.delimiter, layout_of(sink, schema).line_end}) {
+  for (const std::string& mark : {dialect.delimiter, dialect.written_row_end()}) {
     special += "|" + regex_quoted(mark);
     for (const std::string_view start : connectors::false_starts(mark))
       special += cat("|", regex_quoted(start), R"(\z)");

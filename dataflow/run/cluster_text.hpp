@@ -14,7 +14,6 @@ struct StoredText {
   Stored stored;
   std::vector<std::size_t> origins;  // Of the chosen files, those that have rows or a header.
   std::vector<connectors::Schema> schemas;  // Of each of those.
-  std::vector<std::int64_t> counts;
 };
 
 // Nothing unless the files are uncompressed UTF-8 whose rows are all well formed and equally wide.

@@ -58,8 +58,11 @@ std::optional<Opened> read_on_cluster(Session& session, connectors::FileSource& 
   const auto text = session.cluster ? open_delimited(session, reader, files) : std::nullopt;
   if (!text) return std::nullopt;
   Opened opened{{scan_files(text->stored, text->stored.fields)}, text->stored.rows};
+  const connectors::Schema named = text->schemas.empty()
+                                       ? connectors::Schema()
+                                       : connectors::with_distinct_names(text->schemas[0]);
   for (std::size_t i = 0; Column& column : opened.scanned.stream.columns) {
-    column.name = connectors::with_distinct_names(text->schemas[0])[i].name;
+    column.name = named[i].name;
     for (const connectors::Schema& schema : text->schemas)
       has_misaligned = has_misaligned || !iequals(schema[i].name, text->schemas[0][i].name);
     ++i;

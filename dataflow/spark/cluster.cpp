@@ -100,33 +100,37 @@ std::string Cluster::read_parquet(const std::vector<std::string>& urls,
   std::vector<std::string> columns;
   for (const auto& [name, type] : fields)
     columns.push_back(cat(dialect().identifier(name), " ", dialect().type(in_files(type))));
-  std::string view = new_name();
-  ask("read", {{"view", view},
-               {"files", Array(urls.begin(), urls.end())},
-               {"schema", join(columns, ", ")},
-               {"line_end", ""}});
-  return view;
+  return read(urls, join(columns, ", "), "");
 }
 
 std::string Cluster::read_lines(const std::vector<std::string>& urls, const std::string& line_end) {
+  return read(urls, "value STRING", line_end);
+}
+
+std::string Cluster::read(const std::vector<std::string>& urls, const std::string& schema,
+                          const std::string& line_end) {
   std::string view = new_name();
   ask("read", {{"view", view},
                {"files", Array(urls.begin(), urls.end())},
-               {"schema", "value STRING"},
+               {"schema", schema},
                {"line_end", line_end}});
   return view;
 }
 
+Value Cluster::keep_as(const std::string& view, const std::string& sql) {
+  return ask("keep",
+             {{"view", view}, {"sql", sql}, {"folder", "file://" + (shared_ / view).string()}});
+}
+
 std::string Cluster::keep(const std::string& sql) {
   std::string view = new_name();
-  ask("keep", {{"view", view}, {"sql", sql}, {"folder", "file://" + (shared_ / view).string()}});
+  keep_as(view, sql);
   return view;
 }
 
 std::string Cluster::fetch(const std::string& sql) {
   const std::string name = new_name();
-  const Value names = ask(
-      "keep", {{"view", name}, {"sql", sql}, {"folder", "file://" + (shared_ / name).string()}});
+  const Value names = keep_as(name, sql);
   std::vector<std::string> columns;
   for (const Value& column : names.array())
     columns.push_back(

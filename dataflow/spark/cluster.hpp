@@ -44,6 +44,10 @@ public:
 
 private:
   Value ask(std::string_view method, Object arguments);
+  std::string read(const std::vector<std::string>& urls, const std::string& schema,
+                   const std::string& line_end);
+  // Gives the names of its columns.
+  Value keep_as(const std::string& view, const std::string& sql);
   std::string new_name() { return cat("weir", ++made_); }
 
   connectors::Transfer& transfer_;

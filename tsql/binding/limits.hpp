@@ -8,10 +8,6 @@ namespace weir::tsql {
 // at each link.
 constexpr std::size_t longest_sql = 64 << 20;
 
-[[noreturn]] inline void raise_too_complex() {
-  raise(8623, "The query processor ran out of internal resources.");
-}
-
 constexpr std::int64_t longest_text = 512 << 20;
 
 // Before a text of this length is made.

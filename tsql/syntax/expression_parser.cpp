@@ -343,8 +343,7 @@ private:
     // The subject is copied for each WHEN, so a CASE that is another's subject multiplies.
     const std::size_t size = subject ? size_of(*subject) : 0;
     do {
-      if (size > 100 && size * result.arguments.size() > 200'000)
-        raise(8623, "The query processor ran out of internal resources.");
+      if (size > 100 && size * result.arguments.size() > 200'000) raise_too_complex();
       cursor_.expect("WHEN");
       result.arguments.push_back(subject ? node(Kind::Comparison, offset, "=", *subject, value())
                                          : condition());

@@ -24,7 +24,7 @@ public:
   // The last result set, as arrays.
   Value rows(const std::string& script, std::stop_token stop = {}) {
     ScriptOutput output({});
-    open(false, std::move(stop))->execute_script({script}, output);
+    open(false, std::move(stop))->execute_script({script, {}, {}}, output);
     const Value result = output.finish(false);
     Array rows;
     if (result["resultSets"].array().empty()) return rows;

@@ -72,7 +72,7 @@ list(FILTER test_sources EXCLUDE REGEX "/fuzzer\\.cpp$")
 add_executable(weir_tests ${test_sources})
 target_link_libraries(weir_tests PRIVATE weir_cli doctest::doctest rapidcheck)
 target_compile_definitions(weir_tests PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_compile_options(weir_tests PRIVATE -O0 -Wall -Wextra)
+target_compile_options(weir_tests PRIVATE -O0 -Wall -Wextra -Wno-missing-field-initializers)
 
 # Links only in the preset `address`.
 add_executable(weir_fuzz EXCLUDE_FROM_ALL tests/fuzz/fuzzer.cpp tests/fuzz/targets.cpp)

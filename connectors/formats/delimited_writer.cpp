@@ -60,6 +60,11 @@ public:
       warn_(cat("Values of '", ambiguous_column_,
                 "' will not read back as they were, since the sink has no quoteChar."));
     }
+    if (out_.has_false_mark()) {
+      warn_(
+          "A file will not read back as it was written, since its first characters look like a "
+          "byte order mark. Set the sink's encodingName to UTF-8.");
+    }
   }
 
 private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -110,6 +111,7 @@ TextOutput::TextOutput(Output& output, const std::string& encoding, bool marked)
   if (encoding_ == "UTF-8" ? marked && !iends_with(encoding, "without BOM")
                            : istarts_with(encoding_, "UTF-")) {
     text = byte_order_mark;
+    has_begun_ = true;
   }
 }
 
@@ -125,6 +127,7 @@ void TextOutput::flush() {
                 cat("The rows have a character that ", encoding_, " cannot hold."),
                 "set the sink's encodingName to UTF-8");
   }
+  if (!std::exchange(has_begun_, true)) has_false_mark_ = detect_encoding(text).mark_size > 0;
   output_.write(text);
   text.clear();
 }

@@ -23,11 +23,16 @@ public:
   void flush_if_full();
   void flush();
 
+  // Whether the text itself began with a byte order mark's bytes, as "ÿþ" does in Latin-1.
+  [[nodiscard]] bool has_false_mark() const { return has_false_mark_; }
+
   std::string text;
 
 private:
   Output& output_;
   std::string encoding_;
+  bool has_begun_ = false;
+  bool has_false_mark_ = false;
 };
 
 }  // namespace weir::connectors

@@ -100,6 +100,24 @@ def test_encodings_both_ways(lake, name, codec, text):
     assert (lake.out / "rows.csv").read_bytes().decode(codec).removeprefix("\ufeff") == content
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding", "warnings"),
+    [
+        ("ÿþid", "WINDOWS-1252", 1),
+        ("þÿid", "ISO-8859-1", 1),
+        ("ï»¿id", "WINDOWS-1252", 1),
+        ("яю", "WINDOWS-1251", 1),
+        ("ÿid", "WINDOWS-1252", 0),
+        ("ÿþid", "UTF-8", 0),
+        ("ÿþid", "UTF-16", 0),
+    ],
+)
+def test_text_that_would_pass_for_a_byte_order_mark(lake, name, encoding, warnings):
+    lake.put("a.json", {name: "x"})
+    lake.copy(from_file("Json", "a.json"), to_csv(encodingName=encoding))
+    assert ["byte order mark" in str(warning) for warning in lake.warnings] == [True] * warnings
+
+
 def test_skip_line_count_passes_over_empty_lines_uncounted(lake):
     lake.put("a.csv", "Cities\n\nas of March\n" + CLEAN)
     assert lake.read(from_csv(reading={"skipLineCount": 2})) == ROWS

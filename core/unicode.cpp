@@ -40,8 +40,9 @@ icu::LocalUConverterPointer strict_converter(const std::string& name) {
   if (U_FAILURE(status)) throw Error("UnknownEncoding", cat("No encoding is named '", name, "'."));
   ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
                       &status);
-  ucnv_setFromUCallBack(converter.getAlias(), UCNV_FROM_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
-                        &status);
+  // ICU's own callback for stopping drops invisible characters, such as a zero-width joiner.
+  const UConverterFromUCallback keep_the_error = [](auto...) {};
+  ucnv_setFromUCallBack(converter.getAlias(), keep_the_error, nullptr, nullptr, nullptr, &status);
   return converter;
 }
 

@@ -118,6 +118,14 @@ def test_text_that_would_pass_for_a_byte_order_mark(lake, name, encoding, warnin
     assert ["byte order mark" in str(warning) for warning in lake.warnings] == [True] * warnings
 
 
+@pytest.mark.parametrize("encoding", ["US-ASCII", "ISO-8859-1", "WINDOWS-1252", "SHIFT-JIS"])
+@pytest.mark.parametrize("character", ["🌊", "\u200b", "\u200d", "\ufe0f", "\ufeff"])
+def test_a_character_that_the_encoding_lacks_is_never_dropped(lake, encoding, character):
+    lake.put("a.json", {"v": f"a{character}b"})
+    failure = lake.failure(from_file("Json", "a.json"), to_csv(encodingName=encoding))
+    assert_mentions(failure, "cannot hold", "encodingName")
+
+
 def test_skip_line_count_passes_over_empty_lines_uncounted(lake):
     lake.put("a.csv", "Cities\n\nas of March\n" + CLEAN)
     assert lake.read(from_csv(reading={"skipLineCount": 2})) == ROWS

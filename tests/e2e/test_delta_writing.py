@@ -140,9 +140,16 @@ def test_many_rows_reach_their_own_partitions(table):
     count = 300_000
     data = numbered(a=[n * 7919 % 3 for n in range(count)], b=["x", None] * (count // 2))
     table.write(data, by=["b", "a"])
-    assert len(table.data_files()) == 6
+    assert len({file.parent for file in table.data_files()}) == 6
     found = table.open().to_pyarrow_table().select(data.column_names)
     assert found.sort_by("id").equals(data)
+
+
+@pytest.mark.embedded_only
+@pytest.mark.parametrize(("by", "files"), [([], 1), (["a"], 3)])
+def test_a_partition_gets_one_file(table, by, files):
+    table.write(numbered(a=[0, 1, 2] * 100_000), by=by)
+    assert len(table.data_files()) == files
 
 
 def test_an_append_follows_the_partitioning_of_the_table(table):
@@ -167,12 +174,19 @@ def test_statistics(table):
 def test_statistics_cover_every_row_group(table):
     count = 300_000
     table.write(numbered(late=[None] * (count - 1) + [7]))
-    assert json.loads(table.actions(0, "add")[0]["stats"]) == {
-        "numRecords": count,
-        "minValues": {"id": 0, "late": 7},
-        "maxValues": {"id": count - 1, "late": 7},
-        "nullCount": {"id": 0, "late": count - 1},
-    }
+    files = [json.loads(add["stats"]) for add in table.actions(0, "add")]
+    start = 0
+    for stats in sorted(files, key=lambda stats: stats["minValues"]["id"]):
+        end = start + stats["numRecords"]
+        late = {"late": 7} if end == count else {}
+        assert stats == {
+            "numRecords": end - start,
+            "minValues": {"id": start} | late,
+            "maxValues": {"id": end - 1} | late,
+            "nullCount": {"id": 0, "late": end - start - len(late)},
+        }
+        start = end
+    assert start == count
 
 
 def test_no_upper_bound_hides_a_nan(table):

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from harness import statuses
 
 NEVER_LOADED = "1900-01-01 00:00:00.0000000"
+OVERTAKEN = "A later run has overtaken this one"
 CRASH = "THROW 50000, 'The run stops here.', 1;"
 
 
@@ -85,6 +86,10 @@ def ran(run, activity):
     return statuses(run).get(activity, "Skipped") != "Skipped"
 
 
+def rerun(factory, run, *args, status=0):
+    return factory.json("rerun", run["runId"], *args, status=status)
+
+
 def execute(factory, sql, service="ls_sql"):
     factory.cli("sql", service, "-c", sql)
 
@@ -154,3 +159,14 @@ def unwritable(factory, folder):
     finally:
         path.unlink()
         aside.rename(path)
+
+
+@contextlib.contextmanager
+def refusing(factory, table, condition="1 = 1", service="ls_sql"):
+    """Makes a table refuse to write any row that meets the condition."""
+    check = f"ALTER TABLE {table} WITH NOCHECK ADD CONSTRAINT refusing CHECK (NOT ({condition}))"
+    execute(factory, check, service)
+    try:
+        yield
+    finally:
+        execute(factory, f"ALTER TABLE {table} DROP CONSTRAINT refusing", service)

@@ -7,6 +7,7 @@ from incremental_loads import (
     CHANGED_ORDERS,
     CHANGED_ORDERS_MARK,
     NEVER_LOADED,
+    OVERTAKEN,
     SEEDED_ORDERS,
     SEEDED_ORDERS_MARK,
     add_new_rows,
@@ -14,6 +15,8 @@ from incremental_loads import (
     loaded_keys,
     loads,
     ran,
+    refusing,
+    rerun,
     run_log,
     sql_after,
     unwritable,
@@ -145,3 +148,74 @@ def test_backdate_that_is_not_a_date_is_logged_as_a_failure(shop, server):
     shop.run("Scheduled_Logging", status=1, backdate="last week's", alertsUrl=server.url)
 
     assert run_log(shop, "status", "backdate") == [("Failed", "last week's")]
+
+
+FAULTS = {
+    "LogStart": lambda shop: refusing(shop, "etl.run_log"),
+    "Load": lambda shop: unwritable(shop, CHANGES),
+    "LogSuccess": lambda shop: refusing(shop, "etl.run_log", "status = 'Succeeded'"),
+}
+
+
+@pytest.mark.parametrize("activity", FAULTS)
+@pytest.mark.parametrize("pipeline", ["Scheduled_Logging", "Ingestion_Logging"])
+def test_rerun_ends_as_a_run_that_never_failed(shop, pipeline, activity):
+    with FAULTS[activity](shop):
+        failed = shop.run(pipeline, status=1)
+
+    rerun(shop, failed)
+    add_new_rows(shop)
+    shop.run(pipeline)
+
+    assert outcomes(shop) == [FIRST_LOAD, DELTA_LOAD]
+    assert run_log(shop, "error_message") == [(None,), (None,)]
+    assert loads(shop, CHANGES) == [SEEDED_ORDERS, CHANGED_ORDERS]
+
+
+def test_rerun_closes_the_row_of_a_run_without_changes(shop):
+    execute(shop, "DELETE FROM source.Orders")
+    with FAULTS["LogSuccess"](shop):
+        failed = shop.run("Scheduled_Logging", status=1)
+
+    rerun(shop, failed)
+
+    assert run_log(shop, "status", "rows_copied", "error_message") == [("Succeeded", 0, None)]
+
+
+@pytest.mark.parametrize("activity", FAULTS)
+def test_overtaken_rerun_leaves_the_files_and_the_checkpoint(shop, activity):
+    with FAULTS[activity](shop):
+        failed = shop.run("Scheduled_Logging", status=1)
+    add_new_rows(shop)
+    shop.run("Scheduled_Logging")
+
+    assert OVERTAKEN in rerun(shop, failed, status=1)["message"]
+
+    assert loaded_keys(shop, CHANGES) == [[101, 102, 103, 104, 105, 106]]
+    assert not ran(shop.run("Ingestion_Logging"), "Load")
+
+
+def test_of_two_failed_runs_only_the_later_is_rerun(shop):
+    with FAULTS["LogSuccess"](shop):
+        earlier = shop.run("Scheduled_Logging", status=1)
+        add_new_rows(shop)
+        later = shop.run("Scheduled_Logging", status=1)
+
+    assert OVERTAKEN in rerun(shop, earlier, status=1)["message"]
+    rerun(shop, later)
+
+    assert run_log(shop, "mark_after") == [(None,), (CHANGED_ORDERS_MARK,)]
+    assert loaded_keys(shop, CHANGES) == [[101, 102, 103, 104, 105, 106]]
+
+
+def test_backfill_neither_overtakes_nor_is_overtaken(shop):
+    with unwritable(shop, "raw"):
+        backfill = shop.run("Ingestion_Logging", status=1, backdate="2026-05-05")
+        load = shop.run("Ingestion_Logging", status=1)
+    shop.run("Ingestion_Logging", backdate="2027-01-01")
+
+    rerun(shop, load)
+    rerun(shop, backfill)
+
+    assert loads(shop, CHANGES) == [SEEDED_ORDERS]
+    assert loaded_keys(shop, "raw/backfill/source/orders") == [[103, 104]]

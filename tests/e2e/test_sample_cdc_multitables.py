@@ -8,6 +8,7 @@ from incremental_loads import (
     ADD_ORDER_107,
     CHANGED_ORDERS,
     CHANGED_ORDERS_MARK,
+    OVERTAKEN,
     SEEDED_ORDERS,
     SEEDED_ORDERS_MARK,
     add_new_rows,
@@ -15,6 +16,8 @@ from incremental_loads import (
     loaded_keys,
     loads,
     nanoseconds,
+    refusing,
+    rerun,
     run_log,
     sql_after,
     unwritable,
@@ -178,3 +181,58 @@ def test_row_arriving_during_a_run_is_loaded_once_by_the_next(shop, load_all, ac
     load_all()
 
     assert loaded_keys(shop, f"{CHANGES}/orders") == [[101, 102, 103, 104], [107]]
+
+
+def latest_entries(shop):
+    columns = "schema_name", "table_name", "status", "mark_after", "rows_copied"
+    return {f"{row[0]}.{row[1]}": row[2:] for row in run_log(shop, *columns)}
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda shop: refusing(shop, "etl.run_log", "table_name = 'Orders'"),
+        lambda shop: unwritable(shop, f"{CHANGES}/orders"),
+        lambda shop: refusing(shop, "etl.run_log", "table_name = 'Orders' AND status <> 'Started'"),
+    ],
+    ids=["LogStart", "Load", "LogSuccess and LogFailure"],
+)
+def test_rerun_closes_the_row_of_the_failed_table(shop, server, load_all, fault):
+    with fault(shop):
+        failed = shop.run("Scheduled_Multitables", status=1, alertsUrl=server.url)
+        failed = rerun(shop, failed, status=1)
+
+    rerun(shop, failed)
+
+    assert latest_entries(shop) == FIRST_LOAD
+    assert run_log(shop, "error_message") == [(None,)] * 3
+    assert len(server.requests) == 2
+    add_new_rows(shop)
+    assert load_all() == DELTA_LOAD
+    assert loads(shop, f"{CHANGES}/orders") == [SEEDED_ORDERS, CHANGED_ORDERS]
+
+
+def test_rerun_loads_a_table_that_was_missing_while_the_others_moved_on(shop, server):
+    configure(shop, "Absent")
+    failed = shop.run("Scheduled_Multitables", status=1, alertsUrl=server.url)
+    add_new_rows(shop)
+    shop.run("Ingestion_Multitables", table_name="Orders")
+    execute(shop, "SELECT * INTO source.Absent FROM source.Refunds")
+
+    rerun(shop, failed)
+
+    assert latest_entries(shop)["source.Absent"] == ("Succeeded", "2026-05-06 10:00:00.0000000", 1)
+    assert run_log(shop, "status") == [("Succeeded",)] * 5
+
+
+def test_overtaken_rerun_changes_nothing(shop, server, load_all):
+    with unwritable(shop, f"{CHANGES}/orders"):
+        failed = shop.run("Scheduled_Multitables", status=1, alertsUrl=server.url)
+    add_new_rows(shop)
+    load_all()
+    before = latest_entries(shop)
+
+    assert OVERTAKEN in rerun(shop, failed, status=1)["message"]
+
+    assert loaded_keys(shop, f"{CHANGES}/orders") == [[101, 102, 103, 104, 105, 106]]
+    assert latest_entries(shop) == before

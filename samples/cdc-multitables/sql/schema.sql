@@ -38,7 +38,8 @@ CREATE TABLE etl.table_config (
     PRIMARY KEY (schema_name, table_name)
 );
 
--- One row a run. A table's checkpoint is its greatest mark_after among the Succeeded rows.
+-- One row a run, which its reruns share.
+-- A table's checkpoint is its greatest mark_after among the Succeeded rows.
 CREATE TABLE etl.run_log (
     entry_id      int           IDENTITY(1, 1) PRIMARY KEY,
     run_id        varchar(36)   NOT NULL UNIQUE,
@@ -56,3 +57,23 @@ CREATE TABLE etl.run_log (
 );
 
 CREATE INDEX ix_run_log_table ON etl.run_log (schema_name, table_name, mark_after);
+GO
+
+-- A rerun keeps its old window. That is out of date once another load of the table has begun
+-- since, or has moved the checkpoint. Backfills have their own files and move nothing.
+CREATE PROCEDURE etl.refuse_if_overtaken
+    @entry_id int
+AS
+BEGIN
+    SET NOCOUNT ON;
+    IF EXISTS (
+        SELECT 1
+        FROM etl.run_log AS mine
+        JOIN etl.run_log AS other
+            ON other.schema_name = mine.schema_name AND other.table_name = mine.table_name
+        WHERE mine.entry_id = @entry_id AND other.entry_id <> @entry_id
+          AND mine.backdate IS NULL AND other.backdate IS NULL
+          AND (other.entry_id > mine.entry_id OR other.mark_after > mine.mark_before))
+        THROW 50001, 'A later run has overtaken this one. Start a new run.', 1;
+END;
+GO

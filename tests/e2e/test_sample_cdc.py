@@ -16,6 +16,7 @@ from incremental_loads import (
     loads,
     ran,
     read_checkpoint,
+    rerun,
     sql_after,
     unwritable,
 )
@@ -186,3 +187,35 @@ def test_failed_alert_does_not_hide_why_the_load_failed(shop, server):
 
     assert statuses(run)["Alerts"] == "Failed"
     assert "Invalid object name" in run["message"]
+
+
+@pytest.mark.parametrize("pipeline", ["Scheduled", "Ingestion"])
+@pytest.mark.parametrize("folder", [CHANGES, "monitor/source/orders"], ids=["Load", "change_cdc"])
+def test_rerun_ends_as_a_run_that_never_failed(shop, pipeline, folder):
+    with unwritable(shop, folder):
+        failed = shop.run(pipeline, status=1)
+    assert len(loads(shop, CHANGES)) == (folder != CHANGES)
+
+    rerun(shop, failed)
+    assert checkpoint(shop) == SEEDED_ORDERS_MARK
+
+    add_new_rows(shop)
+    shop.run(pipeline)
+    assert loads(shop, CHANGES) == [SEEDED_ORDERS, CHANGED_ORDERS]
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "options"), [("Scheduled", []), ("Ingestion", ["--from", "last_cdc"])]
+)
+def test_overtaken_rerun_reads_the_checkpoint_again(shop, pipeline, options):
+    shop.run(pipeline)
+    add_new_rows(shop)
+    with unwritable(shop, CHANGES):
+        failed = shop.run(pipeline, status=1)
+    execute(shop, ADD_ORDER_107)
+    shop.run(pipeline)
+
+    rerun(shop, failed, *options)
+
+    assert loaded_keys(shop, CHANGES) == [[101, 102, 103, 104], [101, 105, 106, 107]]
+    assert checkpoint(shop) == "2026-05-09 08:00:00.0000000"

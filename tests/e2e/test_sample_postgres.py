@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from copying import tree
 from harness import Factory, statuses
+from incremental_loads import execute, loaded_keys, refusing, rerun, unwritable
 
 LOADS = {
     "after_19000101_000000_000000.parquet": [
@@ -63,3 +64,41 @@ def test_on_postgresql_and_azurite(shop, database, account):
     assert rows_of(account.tree("raw/orders")) == LOADS
     assert database.rows("SELECT mark FROM shop.watermarks") == [("2026-03-03T10:20:00",)]
     assert not (shop.root / "data").exists()
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda shop: unwritable(shop, "raw/orders"),
+        lambda shop: refusing(shop, "shop.watermarks", service="ls_shop"),
+    ],
+    ids=["CopyWindow", "AdvanceMark"],
+)
+def test_rerun_ends_as_a_run_that_never_failed(shop, fault):
+    with fault(shop):
+        failed = shop.run("LoadOrders", status=1)
+
+    rerun(shop, failed)
+    run_script(shop, "new_rows.sql")
+    shop.run("LoadOrders")
+
+    assert rows_of(tree(shop.root / "data/lake/raw/orders")) == LOADS
+
+
+@pytest.mark.parametrize("changed", ["order_id = 2", "order_id > 0"], ids=["one row", "all rows"])
+@pytest.mark.parametrize("is_postgresql", [False, True], ids=["stand-in", "PostgreSQL"])
+def test_overtaken_rerun_leaves_the_file(shop, request, is_postgresql, changed):
+    if is_postgresql:
+        url = request.getfixturevalue("database").url
+        bindings = {"ls_shop": {"postgres": url}, "ls_lake": {"folder": "data/lake"}}
+        shop.write("weir.yaml", {"linkedServices": bindings})
+        run_script(shop, "schema.postgres.sql")
+        run_script(shop, "seed.sql")
+    with unwritable(shop, "raw/orders"):
+        failed = shop.run("LoadOrders", status=1)
+    execute(shop, f"UPDATE shop.orders SET changed_at = '2026-04-01' WHERE {changed}", "ls_shop")
+    shop.run("LoadOrders")
+
+    assert "by zero" in rerun(shop, failed, status=1)["message"]
+
+    assert loaded_keys(shop, "raw/orders") == [[1, 2, 3]]

@@ -10,6 +10,7 @@ from harness import HANG_SECONDS, REPOSITORY, WEIR, Factory, only, statuses
 from incremental_loads import (
     CRASH,
     NEVER_LOADED,
+    OVERTAKEN,
     add_new_rows,
     execute,
     lake,
@@ -17,6 +18,8 @@ from incremental_loads import (
     loads,
     nanoseconds,
     ran,
+    refusing,
+    rerun,
     sql_after,
     unwritable,
 )
@@ -194,3 +197,36 @@ def test_demo_refuses_a_folder_that_holds_something_else(tmp_path):
 
     assert "not an earlier demo" in demo.stderr
     assert list(tmp_path.iterdir()) == [notes]
+
+
+FAULTS = {
+    "CopyWindow": lambda shop: unwritable(shop, SALES),
+    "AdvanceMark": lambda shop: refusing(shop, "dbo.Watermarks"),
+}
+
+
+@pytest.mark.parametrize("activity", FAULTS)
+def test_rerun_ends_as_a_run_that_never_failed(shop, activity):
+    with FAULTS[activity](shop):
+        failed = shop.run("LoadSales", status=1)
+
+    rerun(shop, failed)
+    assert mark(shop) == SEEDED_MARK
+
+    add_new_rows(shop)
+    shop.run("LoadSales")
+    assert loads(shop, SALES) == [SEEDED, CHANGED]
+
+
+@pytest.mark.parametrize(("activity", "status"), [("CopyWindow", 1), ("AdvanceMark", 0)])
+def test_overtaken_rerun_leaves_the_file_and_the_mark(shop, activity, status):
+    with FAULTS[activity](shop):
+        failed = shop.run("LoadSales", status=1)
+    add_new_rows(shop)
+    shop.run("LoadSales")
+
+    run = rerun(shop, failed, status=status)
+
+    assert (OVERTAKEN in str(only(run, activity)["error"])) == bool(status)
+    assert loaded_keys(shop, SALES) == [[1, 2, 3, 4, 5, 6, 7]]
+    assert mark(shop) == CHANGED_MARK

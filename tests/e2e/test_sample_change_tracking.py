@@ -2,7 +2,7 @@
 
 import pytest
 from harness import Factory, only, statuses
-from incremental_loads import add_new_rows, execute, ran, sql_after
+from incremental_loads import OVERTAKEN, add_new_rows, execute, ran, refusing, rerun, sql_after
 
 SEEDED = {
     1: ("Ines Okafor", "Harbour"),
@@ -141,3 +141,53 @@ def test_failed_merge_keeps_rows_and_version_and_the_next_run_catches_up(synced)
     execute(synced, "UPDATE dbo.members SET branch = N'Old Town' WHERE member_id = 5", "ls_source")
     synced.run("SyncMembers")
     assert members(synced) == CHANGED
+
+
+def fail_writing(library, table):
+    with refusing(library, table, service="ls_warehouse"):
+        return library.run("SyncMembers", status=1)
+
+
+@pytest.mark.parametrize("table", ["stage.members", "ods.members"])
+def test_rerun_ends_as_a_run_that_never_failed(library, table):
+    rerun(library, fail_writing(library, table))
+    assert members(library) == SEEDED
+    add_new_rows(library, "ls_source")
+
+    rerun(library, fail_writing(library, table))
+
+    assert members(library) == CHANGED
+    assert staged_changes(library.run("SyncMembers")) == 0
+
+
+@pytest.mark.parametrize("table", ["stage.members", "ods.members"])
+def test_overtaken_reload_leaves_rows_and_version(library, table):
+    failed = fail_writing(library, table)
+    library.run("SyncMembers")
+    add_new_rows(library, "ls_source")
+    library.run("SyncMembers")
+
+    assert OVERTAKEN in rerun(library, failed, status=1)["message"]
+
+    assert (members(library), synced_version(library)) == (CHANGED, source_version(library))
+
+
+def test_rerun_does_not_apply_what_a_later_failure_left_in_the_stage(synced):
+    add_new_rows(synced, "ls_source")
+    earlier = fail_writing(synced, "ods.members")
+    later = fail_writing(synced, "stage.members")
+
+    assert OVERTAKEN in rerun(synced, earlier, status=1)["message"]
+    rerun(synced, later)
+
+    assert members(synced) == CHANGED
+
+
+def test_row_mended_at_the_source_arrives_by_a_rerun_from_the_start(library):
+    execute(library, "UPDATE dbo.members SET branch = NULL WHERE member_id = 1", "ls_source")
+    failed = library.run("SyncMembers", status=1)
+    add_new_rows(library, "ls_source")
+
+    rerun(library, failed, "--from", "ReadVersion")
+
+    assert members(library) == CHANGED

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import Factory, attempts
-from incremental_loads import execute
+from incremental_loads import OVERTAKEN, execute, refusing, rerun
 
 LOADED = {
     "routes": [
@@ -124,3 +124,42 @@ def test_new_table_needs_only_its_scripts_and_a_control_row(buses):
     buses.run("LoadTables")
 
     assert table(buses, "depots") == [(1, "Eastmere")]
+
+
+def fail_writing(buses, name):
+    with refusing(buses, name, service="ls_warehouse"):
+        return buses.run("LoadTables", status=1)
+
+
+@pytest.mark.parametrize(("schema", "earlier"), [("stage", []), ("ods", ["Failed"])])
+def test_rerun_loads_the_failed_table_and_logs_it_under_the_first_run(buses, schema, earlier):
+    failed = fail_writing(buses, f"{schema}.stops")
+
+    rerun(buses, failed)
+
+    assert warehouse(buses) == LOADED
+    log = buses.rows("ls_warehouse", "SELECT * FROM etl.load_log ORDER BY table_name, entry_id")
+    assert {row["run_id"] for row in log} == {failed["runId"]}
+    assert [row["status"] for row in log] == ["Succeeded", "Succeeded", *earlier, "Succeeded"]
+    assert logged(buses, buses.run("LoadTables"), "rows_changed") == dict.fromkeys(LOADED, 0)
+
+
+def test_rerun_does_not_merge_a_stage_table_that_a_later_run_emptied(buses):
+    buses.run("LoadTables")
+    edit(buses, "input/landing/route_stops.csv", "N1,12", "R9,12")
+    earlier = fail_writing(buses, "ods.route_stops")
+    fail_writing(buses, "stage.route_stops")
+
+    assert OVERTAKEN in str(rerun(buses, earlier, status=1)["activityRuns"])
+
+    assert warehouse(buses) == LOADED
+
+
+def test_mended_file_arrives_by_a_rerun_from_the_loop(buses):
+    edit(buses, "input/landing/routes.csv", "2.45", "-2.45")
+    failed = buses.run("LoadTables", status=1)
+    edit(buses, "input/landing/routes.csv", "-2.45", "2.45")
+
+    rerun(buses, failed, "--from", "EachTable")
+
+    assert warehouse(buses) == LOADED

@@ -13,6 +13,10 @@ CREATE TABLE stage.members (
     is_deleted bit          NOT NULL
 );
 
+-- The run, with its reruns, that last emptied stage.members.
+CREATE TABLE stage.claim (group_id varchar(36) NULL);
+INSERT INTO stage.claim (group_id) VALUES (NULL);
+
 CREATE TABLE ods.members (
     member_id int          NOT NULL PRIMARY KEY,
     full_name nvarchar(60) NOT NULL,
@@ -29,11 +33,19 @@ INSERT INTO etl.versions (table_name, synced_version) VALUES (N'members', -1);
 GO
 
 CREATE PROCEDURE etl.apply_members
-    @version   bigint,
-    @is_reload bit
+    @version     bigint,
+    @is_reload   bit,
+    @old_version bigint,
+    @group_id    varchar(36)
 AS
 BEGIN
     SET NOCOUNT, XACT_ABORT ON;
+
+    -- A rerun may find another run's rows in the stage table, or a version that has moved on.
+    IF NOT EXISTS (SELECT 1 FROM stage.claim WHERE group_id = @group_id)
+        OR @old_version <> (SELECT synced_version FROM etl.versions WHERE table_name = N'members')
+        THROW 50003, 'A later run has overtaken this one. Start a new run.', 1;
+
     BEGIN TRANSACTION;
 
     MERGE ods.members AS t

@@ -7,6 +7,10 @@ BEGIN
     DECLARE @merge nvarchar(max), @rows int, @match nvarchar(max), @assignments nvarchar(max),
             @columns nvarchar(max), @staged nvarchar(max), @stored nvarchar(max);
 
+    -- A rerun may find that another run has emptied the stage table since.
+    IF NOT EXISTS (SELECT 1 FROM etl.load_tables WHERE table_name = @table_name AND staged_by = @run_id)
+        THROW 50002, 'A later run has overtaken this one. Start a new run.', 1;
+
     BEGIN TRY
         -- STRING_AGG passes over NULLs.
         SELECT

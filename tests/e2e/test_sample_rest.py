@@ -6,6 +6,8 @@ import sys
 
 import pytest
 from harness import HANG_SECONDS, WEIR, Factory, only
+from incremental_loads import rerun
+from loopback import Reply
 from test_copy import (
     json_lines,
 )
@@ -48,3 +50,25 @@ def test_a_chosen_port_that_is_taken(sample, server):
 
 def test_the_status_is_the_commands(sample):
     assert "Missing" in serve(sample, WEIR, "run", "Missing", status=2).stderr
+
+
+@pytest.mark.parametrize("pipeline", ["RestAPI", "RestAPI_offset"])
+def test_rerun_takes_the_items_that_were_added_since(sample, server, pipeline):
+    count, is_down = 30, True
+
+    def page(request):
+        offset = int(request.path.partition("offset=")[2] or 0)
+        if offset and is_down:
+            return Reply({}, status=403)
+        end = min(offset + 20, count)
+        link = f"{server.url}/api/items?offset={end}" if end < count else None
+        return Reply({"count": count, "next": link, "results": ITEMS[offset:end]})
+
+    server.respond = page
+    sample.env = {"API_PORT": str(server.server_port)}
+    failed = sample.run(pipeline, status=1)
+    count, is_down = 70, False
+
+    rerun(sample, failed)
+
+    assert json_lines(sample.root / SINK) == ITEMS[:70]

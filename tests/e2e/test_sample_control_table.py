@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 from harness import Factory, only, statuses
-from incremental_loads import NEVER_LOADED, add_new_rows, execute, sql_after
+from incremental_loads import NEVER_LOADED, add_new_rows, execute, refusing, rerun, sql_after
 
 SEEDED_MARK = "2026-04-06 12:00:00.1234567"
 CHANGED_MARK = "2026-04-06 14:10:00.5000000"
@@ -148,3 +148,40 @@ def test_mark_does_not_pass_a_row_that_arrives_after_the_copy(shop):
     shop.run("LoadStock", lookbackMinutes=0)
 
     assert set(stock(shop)) == {*SEEDED, "WASHER-6"}
+
+
+each_write = pytest.mark.parametrize(
+    ("table", "condition"),
+    [
+        ("etl.marks", "1 = 1"),
+        ("ods.stock", "sku = 'DOWEL-8'"),
+        ("etl.marks", "mark > '2000-01-01'"),
+    ],
+    ids=["EnsureMark", "UpsertStock", "AdvanceMark"],
+)
+
+
+@each_write
+def test_rerun_ends_as_a_run_that_never_failed(shop, table, condition):
+    with refusing(shop, table, condition, "ls_warehouse"):
+        failed = shop.run("LoadStock", status=1)
+
+    run = rerun(shop, failed)
+
+    assert (stock(shop), marks(shop)["LoadStock"]) == (SEEDED, (SEEDED_MARK, run["runId"]))
+    add_new_rows(shop, "ls_source")
+    shop.run("LoadStock")
+    assert stock(shop) == SEEDED | CHANGED
+
+
+@each_write
+def test_overtaken_rerun_changes_nothing(shop, table, condition):
+    with refusing(shop, table, condition, "ls_warehouse"):
+        failed = shop.run("LoadStock", status=1)
+    add_new_rows(shop, "ls_source")
+    later = shop.run("LoadStock")
+
+    rerun(shop, failed)
+
+    assert stock(shop) == SEEDED | CHANGED
+    assert marks(shop)["LoadStock"] == (CHANGED_MARK, later["runId"])

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from deltalake import DeltaTable
 from harness import Factory, only
+from incremental_loads import rerun
 
 TABLE = "data/lake/sink/locations"
 COLUMNS = ["location_id", "city", "state", "country", "last_updated_timestamp"]
@@ -53,3 +54,12 @@ def test_two_rows_for_one_key_change_nothing(loaded):
     run = loaded.run("Deltalake", file="twice.csv", status=1)
     assert "location_id" in only(run, "Merge")["error"]["message"]
     assert locations(loaded) == before
+
+
+def test_rerun_merges_a_file_that_came_late(loaded):
+    failed = loaded.run("Deltalake", file="late.csv", status=1)
+    loaded.write("input/source/late.csv", (loaded.root / "input/source/changes.csv").read_bytes())
+
+    rerun(loaded, failed)
+
+    assert locations(loaded) == MERGED

@@ -5,6 +5,7 @@ from copying import (
     tree,
 )
 from harness import Factory, only, statuses
+from incremental_loads import rerun, unwritable
 
 ROUTES = ["customers", "drivers", "trips"]
 FLAG = "data/lake/source/trigger/locations.csv"
@@ -53,4 +54,30 @@ def test_a_file_with_no_route_fails_by_name_and_keeps_the_flag(router):
 
     stray.unlink()
     router.run("Router")
+    assert not (router.root / FLAG).exists()
+
+
+def test_reruns_deliver_and_route_every_file(router):
+    with unwritable(router, "source/trigger"):
+        failed = router.run("Upload", status=1)
+    rerun(router, failed)
+    with unwritable(router, "sink/drivers"):
+        failed = router.run("Router", status=1)
+
+    rerun(router, failed)
+
+    assert_routed(router)
+    assert not (router.root / FLAG).exists()
+
+
+def test_mended_name_is_routed_by_a_rerun_from_the_listing(router):
+    router.run("Upload")
+    files = router.root / "data/lake/source/files"
+    (files / "trips.csv").rename(files / "trip.csv")
+    failed = router.run("Router", status=1)
+    (files / "trip.csv").rename(files / "trips.csv")
+
+    rerun(router, failed, "--from", "Get Metadata")
+
+    assert_routed(router)
     assert not (router.root / FLAG).exists()

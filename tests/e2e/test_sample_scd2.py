@@ -2,6 +2,7 @@
 
 import pytest
 from harness import Factory, only
+from incremental_loads import refusing, rerun
 
 FIRST = [
     (1, 1, "Inês Prata", "Porto", 1, None),
@@ -70,3 +71,24 @@ def test_a_failed_insert_closes_no_version(changed):
     changed.rows("ls_warehouse", "ALTER TABLE DimCustomer ADD CHECK (City <> 'Sligo')")
     load(changed, day=2, status=1)
     assert versions(changed) == FIRST
+
+
+def fail_on_day_2(sample):
+    with refusing(sample, "DimCustomer", "City = 'Sligo'", "ls_warehouse"):
+        return sample.run("LoadCustomers", "--now", "2030-01-02", status=1)
+
+
+def test_rerun_ends_as_a_run_that_never_failed(changed):
+    rerun(changed, fail_on_day_2(changed), "--now", "2030-01-02")
+
+    assert versions(changed) == SECOND
+
+
+def test_overtaken_rerun_hands_out_no_key_twice(changed):
+    failed = fail_on_day_2(changed)
+    load(changed, day=2)
+    changed.rows("ls_source", "UPDATE Customers SET City = N'Nara' WHERE CustomerId = 3")
+
+    assert "PRIMARY KEY" in rerun(changed, failed, status=1)["message"]
+
+    assert versions(changed) == SECOND

@@ -9,6 +9,7 @@ from copying import (
     tree,
 )
 from harness import Factory, only
+from incremental_loads import rerun, unwritable
 
 RENAMED = {"phone_number": "phone", "last_updated_timestamp": "updated_at"}
 FILES = {"customers.csv": 3, "drivers.csv": 2, "trips.csv": 4}
@@ -60,3 +61,25 @@ def test_a_new_kind_of_file_needs_only_an_entry(sample):
     sample.write("input/source/files/cars.csv", "seats,plate\n4,X1\n")
     sample.run("Schema_lookup")
     assert csv_rows(sink(sample, "Schema_lookup") / "cars.csv") == [{"id": "X1"}]
+
+
+@both_forms
+def test_rerun_ends_as_a_run_that_never_failed(sample, pipeline):
+    with unwritable(sample, f"sink/{pipeline.lower()}"):
+        failed = sample.run(pipeline, status=1)
+
+    rerun(sample, failed)
+
+    assert_mapped(sample, pipeline)
+
+
+def test_added_mapping_is_used_by_a_rerun_from_the_lookup(sample):
+    path = "input/source/config/mappings.json"
+    known = json.loads((sample.root / path).read_bytes())
+    sample.write(path, {name: known[name] for name in ("customers.csv", "drivers.csv")})
+    failed = sample.run("Schema_lookup", status=1)
+    sample.write(path, known)
+
+    rerun(sample, failed, "--from", "Mappings")
+
+    assert_mapped(sample, "Schema_lookup")

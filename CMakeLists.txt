@@ -38,7 +38,7 @@ weir_layer(core Boost::headers ICU::uc ICU::i18n OpenSSL::Crypto SQLite3::SQLite
 weir_layer(expressions LibXml2::LibXml2)
 weir_layer(pipelines yaml-cpp::yaml-cpp)
 weir_layer(triggers)
-weir_layer(engine Boost::headers)
+weir_layer(engine SQLite3::SQLite3 Boost::headers)
 weir_layer(tsql SQLite3::SQLite3 ICU::uc)
 weir_layer(connectors Arrow::arrow_shared Parquet::parquet_shared CURL::libcurl ICU::uc
            LibArchive::LibArchive LibXml2::LibXml2 SQLite3::SQLite3 Boost::headers OpenSSL::SSL

@@ -38,6 +38,12 @@ Task<Value> run_web_hook(Context& context, Connections& connections);
 std::optional<std::string> spark_application(const Context& context,
                                              const Connections& connections);
 
+// The arguments that its pipeline takes as SecureStrings. In execute_pipeline.cpp.
+void find_secure_arguments(Context& context);
+
+// For a Delete whose filter of this name is empty text. In delete.cpp.
+Cause empty_filter(std::string_view key);
+
 // Whether to run it again would do no harm, however far it had come. In repeatable.cpp.
 bool is_repeatable(Context& context);
 

@@ -37,8 +37,21 @@ Value with_runtime_details(Object output, const Context& context, Ticks started)
   return output;
 }
 
-connectors::Warn warnings_to(Context& context) {
-  return [&context](const std::string& message) { context.warn(message); };
+Reporter reporter_for(Context& context, const Connections& connections) {
+  const pipelines::Activity& activity = context.activity();
+  return {[&context](const std::string& message) { context.warn(message); },
+          {connections.config().losses_allowed(context.pipeline_name(), activity.name),
+           cat(context.pipeline_name(), "/", activity.name),
+           activity.secure_input || activity.secure_output}};
+}
+
+Reporter warnings_to(Context& context) {
+  return Reporter([&context](const std::string& message) { context.warn(message); });
+}
+
+Cause too_many_rows(std::string_view activity, std::string_view limit) {
+  return {cat("The ", activity, " has more than the ", limit, " that ADF gives."),
+          "select fewer, and take the rest in further passes of an Until or in child pipelines"};
 }
 
 connectors::Dataset dataset_of(Context& context, const Properties& reference) {
@@ -54,7 +67,7 @@ connectors::Service service_of(Context& context, const Properties& reference) {
 std::unique_ptr<connectors::Database> open_database(Context& context, Connections& connections) {
   const connectors::Service service =
       service_of(context, context.settings().child("linkedServiceName"));
-  return connections.database(service, context.stop(), warnings_to(context));
+  return connections.database(service, context.stop(), reporter_for(context, connections));
 }
 
 Error data_failure(Error cause, std::string code, std::string_view side) {
@@ -70,11 +83,13 @@ Error sql_failure(Error cause, std::string code) {
   if (cause.where.file.empty() && !cause.excerpt.empty() && cause.code != "InvalidTemplate")
     cause.where = {};
   if (connectors::is_sql_state(cause.code) || cause.code == "SqlFailedToConnect") {
+    cause = cause.quoting_unknown();
     cause.message = cat("The database failed with ", cause.code, ": ", cause.message);
     cause.code = std::move(code);
     return cause;
   }
   if (!parse_integer(cause.code)) return cause;
+  cause = cause.quoting_unknown();
   cause.message = cat("Execution fail against sql server. Sql error number: ", cause.code,
                       ". Error Message: ", cause.message);
   cause.code = std::move(code);

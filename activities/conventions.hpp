@@ -19,7 +19,12 @@ Ticks deadline_after(Context& context, Ticks span);
 // Adds what ADF reports of the machine that ran an activity.
 Value with_runtime_details(Object output, const Context& context, Ticks started);
 
-connectors::Warn warnings_to(Context& context);
+// Sends warnings to the run, and allows the losses that weir.yaml allows this activity.
+Reporter reporter_for(Context& context, const Connections& connections);
+// For work that writes nothing and passes no rows on, and so can lose none.
+Reporter warnings_to(Context& context);
+// For a Lookup or a Script that has more rows than ADF gives.
+Cause too_many_rows(std::string_view activity, std::string_view limit);
 connectors::Dataset dataset_of(Context& context, const Properties& reference);
 connectors::Service service_of(Context& context, const Properties& reference);
 // The database of the activity's `linkedServiceName`. Blocks.

@@ -50,14 +50,16 @@ public:
     context_.warn(cat(
         counted(transfer_.rows_skipped, "incompatible row"), " skipped",
         log_ ? ", and logged in " + log_path : ", with no log; set logSettings to keep such rows",
-        context_.activity().secure_output ? "." : ". The first: " + first_fault_));
+        ". The first: ", first_fault_));
   }
 
   std::string log_path;
 
 private:
   void skip(const Error& fault, std::string_view row) {
-    if (transfer_.rows_skipped++ == 0) first_fault_ = fault.message;
+    const bool is_secure = context_.activity().secure_input || context_.activity().secure_output;
+    if (transfer_.rows_skipped++ == 0)
+      first_fault_ = is_secure ? without_samples(fault.quoting_unknown()).message : fault.message;
     if (!log_) return;
     log_->add({format_timestamp({context_.now()}, "yyyy-MM-dd HH:mm:ss.fffffff"), "Warning",
                "TabularRowSkip", std::string(row), fault.message});
@@ -151,7 +153,8 @@ Task<Value> run_copy(Context& context, Connections& connections) {
   CopyRun run{context,
               endpoint_of(context, "inputs", "source"),
               endpoint_of(context, "outputs", "sink"),
-              {connections, stop.get_token(), warnings_to(context), context.activity_run_id()}};
+              {connections, stop.get_token(), reporter_for(context, connections),
+               context.activity_run_id()}};
   try {
     co_await context.blocking([&] { run.perform(stop); });
   } catch (const connectors::CopyFailure& failure) {

@@ -19,6 +19,18 @@ void list_tree(Store& store, const std::string& folder, std::vector<Entry>& into
   }
 }
 
+// A parameter that was never given a value is empty text, and ADF takes that for no filter at all.
+void check_filters(const Properties& filters, bool names_a_file, const Reporter& reporter) {
+  for (const auto& [key, value] : filters.value().object()) {
+    const bool narrows =
+        istarts_with(key, "modifiedDatetime") ||
+        (!names_a_file &&
+         is_one_of(key, "wildcardFileName wildcardFolderPath prefix fileListPath"));
+    if (!value.is_string() || !trim(value.string()).empty() || !narrows) continue;
+    reporter.lose(Loss::EmptyFilter, empty_filter(key));
+  }
+}
+
 // All is listed before anything goes, so a path that is refused costs no file.
 std::vector<Entry> find_doomed(Store& store, const connectors::Endpoint& endpoint) {
   const connectors::FileLocation location(endpoint.dataset);
@@ -59,6 +71,9 @@ Object delete_all(Context& context, Connections& connections) {
   const connectors::Endpoint endpoint =
       connectors::modernised({dataset_of(context, settings.child("dataset")), settings}, false);
   const auto store = connections.store(endpoint.dataset.service, context.stop());
+  check_filters(endpoint.settings.child("storeSettings"),
+                !connectors::FileLocation(endpoint.dataset).file.empty(),
+                reporter_for(context, connections));
   const std::vector<Entry> doomed = find_doomed(*store, endpoint);
   Object output{{"datasetName", endpoint.dataset.name}};
   std::optional<connectors::LogFile> log;
@@ -94,6 +109,11 @@ Object delete_all(Context& context, Connections& connections) {
 }
 
 }  // namespace
+
+Cause empty_filter(std::string_view key) {
+  return {cat("The Delete's ", key, " is empty text, so it would keep no file back."),
+          "give it a value; for no filter, leave it out or make it null"};
+}
 
 Task<Value> run_delete(Context& context, Connections& connections) {
   const Ticks started = context.now();

@@ -19,7 +19,7 @@ Task<Value> run_execute_data_flow(Context& context, Connections& connections) {
   const dataflow::Request request{context.program(), settings.child("dataflow"), started,
                                   settings.child("cacheSinks").flag("firstRowOnly"),
                                   spark_application(context, connections)};
-  connectors::Transfer transfer{connections, context.stop(), warnings_to(context),
+  connectors::Transfer transfer{connections, context.stop(), reporter_for(context, connections),
                                 context.activity_run_id()};
   Object status;
   try {

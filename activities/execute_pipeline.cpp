@@ -2,6 +2,16 @@
 
 namespace weir::activities {
 
+void find_secure_arguments(Context& context) {
+  const Properties& settings = context.settings();
+  const pipelines::Pipeline& child =
+      context.program().pipeline(settings["pipeline"]["referenceName"].string());
+  for (const pipelines::Declaration& declared : child.parameters) {
+    if (declared.type == pipelines::ValueType::SecureString)
+      context.secrets().add(settings["parameters"][declared.name].string());
+  }
+}
+
 Task<Value> run_execute_pipeline(Context& context) {
   const Properties& settings = context.settings();
   const std::string name =

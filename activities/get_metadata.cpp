@@ -47,7 +47,7 @@ private:
     if (endpoint_.is_table()) {
       name_ = endpoint_.table().table;
       return transfer_.connections
-          .database(endpoint_.dataset.service, transfer_.stop, transfer_.warn)
+          .database(endpoint_.dataset.service, transfer_.stop, transfer_.reporter)
           ->has_table(endpoint_.table());
     }
     store_ = transfer_.connections.store(endpoint_.dataset.service, transfer_.stop);

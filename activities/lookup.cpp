@@ -6,13 +6,19 @@
 namespace weir::activities {
 namespace {
 
+// SQL Server sends the text of FOR JSON and FOR XML in pieces, under a name of its own.
+bool is_document_in_pieces(const connectors::Schema& schema) {
+  return schema.size() == 1 && iends_with(schema[0].name, "_F52E2B61-18A1-11d1-B105-00805F49916B");
+}
+
 class LookupRows final : public connectors::RowSink {
 public:
-  explicit LookupRows(bool first_only)
-      : most_(first_only ? 1 : max_output_rows), first_only_(first_only) {}
+  LookupRows(bool first_only, const Reporter& reporter)
+      : first_only_(first_only), reporter_(reporter) {}
 
   void begin(const connectors::Schema& schema) override {
     schema_ = schema;
+    joins_pieces_ = first_only_ && is_document_in_pieces(schema);
     for (const connectors::Column& column : schema) {
       if (column.kind != connectors::Kind::Bytes) continue;
       throw Error(
@@ -23,30 +29,48 @@ public:
   }
 
   bool write(const connectors::Batch& batch) override {
+    batch.report_flaws(reporter_);
     for (std::int64_t row = 0; row < batch.rows; ++row) {
-      if (std::ssize(rows) == most_) {
-        cut = !first_only_;
+      if (std::ssize(rows) == max_output_rows) {
+        reporter_.lose(Loss::LookupCut,
+                       too_many_rows("Lookup", with_commas(max_output_rows) + " rows"));
         return false;
       }
-      rows.push_back(connectors::row_json(schema_, batch, row));
-      if ((bytes_ += to_json(rows.back()).size()) > max_output_bytes) {
-        throw Error("UserErrorLookupResultExceedLimitation",
-                    "The size of the lookup's result exceeds the limit of 4 MB.",
-                    "select fewer columns or rows");
-      }
+      add(connectors::row_json(schema_, batch, row));
+      if (first_only_ && !joins_pieces_) return false;
     }
-    return !first_only_;
+    return true;
   }
 
-  // One more than is kept, to learn whether any was left out.
-  [[nodiscard]] std::int64_t row_limit() const override { return first_only_ ? 1 : most_ + 1; }
+  // One more than is kept, to learn whether any would be left out.
+  [[nodiscard]] std::int64_t row_limit() const override {
+    return first_only_ && !joins_pieces_ ? 1 : max_output_rows + 1;
+  }
+
+  [[nodiscard]] Value first_row() const {
+    if (!joins_pieces_ || rows.size() == 1) return rows[0];
+    std::string whole;
+    for (const Value& piece : rows) whole += piece[schema_[0].name].string();
+    reporter_.warn(
+        "The pieces of FOR JSON or FOR XML were joined. ADF would give only the first 2,033 "
+        "characters.");
+    return Object{{schema_[0].name, whole}};
+  }
 
   Array rows;
-  bool cut = false;
 
 private:
-  std::int64_t most_;
+  void add(Value row) {
+    bytes_ += to_json(rows.emplace_back(std::move(row))).size();
+    if (bytes_ <= max_output_bytes) return;
+    throw Error("UserErrorLookupResultExceedLimitation",
+                "The size of the lookup's result exceeds the limit of 4 MB.",
+                "select fewer columns or rows");
+  }
+
   bool first_only_;
+  const Reporter& reporter_;
+  bool joins_pieces_ = false;
   connectors::Schema schema_;
   std::size_t bytes_ = 0;
 };
@@ -59,9 +83,9 @@ Task<Value> run_lookup(Context& context, Connections& connections) {
   const bool first_only = settings.flag("firstRowOnly", true);
   const connectors::Endpoint endpoint = connectors::modernised(
       {dataset_of(context, settings.child("dataset")), settings.child("source")}, true);
-  connectors::Transfer transfer{connections, context.stop(), warnings_to(context),
+  connectors::Transfer transfer{connections, context.stop(), reporter_for(context, connections),
                                 context.activity_run_id()};
-  LookupRows found(first_only);
+  LookupRows found(first_only, transfer.reporter);
   try {
     co_await context.blocking([&] {
       const auto source = endpoint.is_table() ? open_table_source(transfer, endpoint, true)
@@ -71,13 +95,9 @@ Task<Value> run_lookup(Context& context, Connections& connections) {
   } catch (...) {
     throw data_failure(current_error(), "2100", "Source");
   }
-  if (found.cut) {
-    context.warn(cat("The Lookup was cut at ", with_commas(max_output_rows),
-                     " rows, as in ADF. The rest were dropped."));
-  }
   Object output;
   if (!first_only) output = {{"count", found.rows.size()}, {"value", found.rows}};
-  if (first_only && !found.rows.empty()) output.add("firstRow", found.rows[0]);
+  if (first_only && !found.rows.empty()) output.add("firstRow", found.first_row());
   co_return with_runtime_details(std::move(output), context, started);
 }
 

@@ -13,6 +13,7 @@ struct Row {
   Task<Value> (*external)(Context&, Connections&) = nullptr;
   std::string_view deferred;
   bool times_itself = false;  // It only looks, and has a timeout of its own in place of a policy.
+  void (*find_secrets)(Context&) = nullptr;
 };
 
 constexpr Row rows[] = {
@@ -21,7 +22,9 @@ constexpr Row rows[] = {
     {.name = "Copy", .external = run_copy},
     {.name = "Delete", .external = run_delete},
     {.name = "ExecuteDataFlow", .external = run_execute_data_flow},
-    {.name = "ExecutePipeline", .control = run_execute_pipeline},
+    {.name = "ExecutePipeline",
+     .control = run_execute_pipeline,
+     .find_secrets = find_secure_arguments},
     {.name = "Fail", .control = run_fail},
     {.name = "Filter", .control = run_filter, .deferred = "condition"},
     {.name = "ForEach", .control = run_for_each},
@@ -39,6 +42,12 @@ constexpr Row rows[] = {
     {.name = "WebActivity", .external = run_web},
     {.name = "WebHook", .external = run_web_hook},
 };
+
+// The credentials that it comes by are its attempt's secrets, and not the process's.
+Task<Value> run_external(const Row& row, Context& context, const Connections& shared) {
+  Connections connections(shared, context.secrets());
+  co_return co_await row.external(context, connections);
+}
 
 Task<Value> run_unknown(Context& context) {
   const std::string& type = context.activity().type;
@@ -69,12 +78,14 @@ engine::ActivityType resolve_type(const pipelines::Pipeline& pipeline,
             !stand_in->command.empty(), deferred, true};
   }
   if (row == std::end(rows)) return {run_unknown};
-  if (row->control) return {row->control, false, deferred};
-  return {[row, &connections](Context& context) { return row->external(context, connections); },
-          !row->times_itself,
-          {},
-          false,
-          is_repeatable};
+  if (row->control)
+    return {.run = row->control, .deferred = deferred, .find_secrets = row->find_secrets};
+  return {
+      [row, &connections](Context& context) { return run_external(*row, context, connections); },
+      !row->times_itself,
+      {},
+      false,
+      is_repeatable};
 }
 
 }  // namespace weir::activities

@@ -1,39 +1,18 @@
 // Which activities may run again after a crash caught them in flight. In doubt, none does.
 
-#include <algorithm>
-
 #include "activities/conventions.hpp"
+#include "connectors/databases/sql_effects.hpp"
 #include "connectors/stores/selection.hpp"
 #include "core/json.hpp"
 
 namespace weir::activities {
 namespace {
 
-// In upper case, with a space before and after each.
-std::string words_of(std::string_view text) {
-  std::string words = " ";
-  for (const char c : upper(text) + " ") {
-    const bool in_word = is_letter(c) || is_digit(c) || c == '_';
-    if (in_word || !words.ends_with(' ')) words += in_word ? c : ' ';
-  }
-  return words;
-}
-
-bool mentions(std::string_view text, std::string_view any_of) {
-  return std::ranges::any_of(split(words_of(text), " "), [&](const std::string& word) {
-    return !word.empty() && is_one_of(word, any_of);
-  });
-}
+using connectors::mentions;
 
 bool only_reads(const Properties& source) {
   for (const char* key : {"sqlReaderQuery", "query", "oracleReaderQuery"}) {
-    const std::string query = source.text(key);
-    if (!query.empty() && (!mentions(query, "SELECT") ||
-                           mentions(query,
-                                    "INSERT UPDATE DELETE MERGE INTO EXEC EXECUTE CALL CREATE "
-                                    "ALTER DROP TRUNCATE NEXTVAL") ||
-                           words_of(query).contains(" NEXT VALUE ")))
-      return false;
+    if (source.has(key) && !connectors::only_reads(source.text(key))) return false;
   }
   const Properties store = source.child("storeSettings");
   return !source.has("sqlReaderStoredProcedureName") && !store.flag("deleteFilesAfterCompletion") &&
@@ -48,13 +27,6 @@ bool wanders(Context& context, const connectors::Dataset& dataset) {
                   "UTCNOW GUID RAND GETPASTTIME GETFUTURETIME");
 }
 
-bool empties_first(const Properties& sink, const connectors::TableName& table) {
-  const std::string script = words_of(sink.text("preCopyScript"));
-  return !table.table.empty() &&
-         (script.starts_with(" TRUNCATE TABLE ") || script.starts_with(" DELETE ")) &&
-         !script.contains(" WHERE ") && script.ends_with(words_of(table.table));
-}
-
 bool is_repeatable_copy(Context& context) {
   const Properties& settings = context.settings();
   if (settings.children("inputs").size() != 1 || settings.children("outputs").size() != 1)
@@ -67,7 +39,7 @@ bool is_repeatable_copy(Context& context) {
     return false;
   if (sink.is_table()) {
     return sink.settings.has("preCopyScript")
-               ? empties_first(sink.settings, sink.table())
+               ? connectors::only_empties(sink.settings.text("preCopyScript"), sink.table())
                : iequals(sink.settings.text("writeBehavior"), "upsert");
   }
   // A file with a name of its own is replaced. One with a generated name would be there twice.

@@ -31,16 +31,16 @@ Task<Value> run_script(Context& context, Connections& connections) {
     context.warn(
         "weir keeps a Script's logs in its output, and writes none to the external store.");
   }
-  connectors::ScriptOutput output({max_output_rows, max_output_bytes});
+  connectors::ScriptOutput output({max_output_rows, max_output_bytes}, [&] {
+    reporter_for(context, connections)
+        .lose(Loss::LookupCut,
+              too_many_rows("Script", with_commas(max_output_rows) + " rows or 4 MB"));
+  });
   try {
     co_await context.blocking(
         [&] { run_blocks(context, *open_database(context, connections), output); });
   } catch (const Error& error) {
     throw sql_failure(error, "2011");
-  }
-  if (output.truncated()) {
-    context.warn(cat("The Script's rows were cut at ", with_commas(max_output_rows),
-                     " rows or 4 MB, as in ADF."));
   }
   co_return with_runtime_details(output.finish(true), context, started);
 }

@@ -119,8 +119,8 @@ bool Debugger::stops_at(const engine::Pause& pause) {
              if (!holds.is_boolean()) throw Error("InvalidTemplate", "It is not true or false.");
              return holds.boolean();
            } catch (const Error& error) {
-             console_.write(
-                 cat("The breakpoint's condition failed: ", redactor_.redact(error.message), "\n"));
+             console_.write(cat(
+                 "The breakpoint's condition failed: ", pause.secrets.redact(error.message), "\n"));
              return true;
            }
          });
@@ -138,8 +138,8 @@ std::optional<Value> Debugger::after_failure(const engine::Pause& pause, const V
   if (is_detached_ || !(stops_on_failure_ || is_stepping_) ||
       error["errorCode"] == Value("ActionFailed"))
     return std::nullopt;
-  return converse(
-      pause, cat("Failed: ", place_of(pause), "\n  ", redactor_.redact(error["message"].string())));
+  return converse(pause, cat("Failed: ", place_of(pause), "\n  ",
+                             pause.secrets.redact(error["message"].string())));
 }
 
 std::optional<Value> Debugger::converse(const engine::Pause& pause, const std::string& heading) {
@@ -155,7 +155,7 @@ std::optional<Value> Debugger::converse(const engine::Pause& pause, const std::s
       if (!trim(*line).empty() && !trim(*line).starts_with('#') && obey(pause, *line, output))
         return output;
     } catch (...) {
-      Error error = redactor_.redact(current_error());
+      Error error = pause.secrets.redact(current_error());
       error.where = {};
       console_.write(cat("error: ", error.describe(), "\n"));
     }
@@ -196,17 +196,17 @@ bool Debugger::obey(const engine::Pause& pause, const std::string& line,
     else if (removed == 0)
       throw Error("Usage", cat("There is no breakpoint at '", rest, "'."));
   } else if (is_one_of(command, "input i")) {
-    show(pause.activity.secure_input ? masked : pause.input());
+    show(pause, pause.activity.secure_input ? masked : pause.input());
   } else if (is_one_of(command, "eval p print")) {
-    show(expression_of(rest).evaluate(MaskedScope(pause)));
+    show(pause, expression_of(rest).evaluate(MaskedScope(pause)));
   } else if (iequals(command, "vars")) {
-    show(Object{{"variables", pause.variables()},
-                {"parameters", pause.scope.pipeline()["parameters"]}});
+    show(pause, Object{{"variables", pause.variables()},
+                       {"parameters", pause.scope.pipeline()["parameters"]}});
   } else if (iequals(command, "set")) {
     pause.set_variable(word,
                        value_for(pause, word, after.starts_with("= ") ? after.substr(2) : after));
   } else if (iequals(command, "sql")) {
-    console_.query(word, after);
+    console_.query(word, after, pause.secrets);
   } else if (is_one_of(command, "help h ?")) {
     console_.write(std::string(help));
   } else {
@@ -215,8 +215,8 @@ bool Debugger::obey(const engine::Pause& pause, const std::string& line,
   return false;
 }
 
-void Debugger::show(const Value& value) const {
-  const Value safe = redactor_.redact(value);
+void Debugger::show(const engine::Pause& pause, const Value& value) const {
+  const Value safe = pause.secrets.redact(value);
   console_.write((safe.is_string() ? safe.string() : to_indented_json(safe)) + "\n");
 }
 

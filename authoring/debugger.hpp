@@ -16,12 +16,13 @@ public:
   struct Console {
     std::function<std::optional<std::string>()> read;  // Nothing at the end of the input.
     std::function<void(const std::string&)> write;
-    std::function<void(const std::string& service, const std::string& sql)> query;
+    std::function<void(const std::string& service, const std::string& sql, const Redactor& secrets)>
+        query;
     std::function<void()> quit;
   };
 
-  Debugger(const pipelines::Program& program, const Redactor& redactor, Console console)
-      : program_(program), redactor_(redactor), console_(std::move(console)) {}
+  Debugger(const pipelines::Program& program, Console console)
+      : program_(program), console_(std::move(console)) {}
 
   // "ACTIVITY", "PIPELINE/ACTIVITY", either with " if EXPRESSION", or "failure". With none, it
   // stops before the first activity.
@@ -41,10 +42,9 @@ private:
   std::optional<Value> converse(const engine::Pause& pause, const std::string& heading);
   // Whether the run is to go on.
   bool obey(const engine::Pause& pause, const std::string& line, std::optional<Value>& output);
-  void show(const Value& value) const;
+  void show(const engine::Pause& pause, const Value& value) const;
 
   const pipelines::Program& program_;
-  const Redactor& redactor_;
   Console console_;
   std::mutex mutex_;
   std::vector<Breakpoint> breakpoints_;

@@ -21,7 +21,7 @@ std::string try_binding(const Arguments& arguments, activities::Workspace& works
   const connectors::Connections& connections = workspace.connections();
   const connectors::Service service = connectors::resolve_service(
       *program, Properties(Object{{"referenceName", name}, {"parameters", parameters}}),
-      connections.now(), report_warning);
+      connections.now(), warning_printer());
   const std::string kind = connections.kind_of(service);
   if (is_one_of(kind, "postgres odbc")) return connections.try_server(service, stop);
   if (kind == "azure") {

@@ -25,18 +25,18 @@ public:
   }
 };
 
-std::string query(activities::Workspace& workspace, const std::string& name,
-                  const std::string& sql) {
+std::string query(activities::Workspace& workspace, const std::string& name, const std::string& sql,
+                  const Redactor& secrets) {
   connectors::Connections& connections = workspace.connections();
   const connectors::Service service = connectors::resolve_service(
       *workspace.link(pipelines::Kind::LinkedService, name),
-      Properties(Object{{"referenceName", name}}), connections.now(), report_warning);
+      Properties(Object{{"referenceName", name}}), connections.now(), warning_printer());
   connectors::ScriptOutput output({.rows = 1000});
   std::vector<connectors::SqlParameter> none;
-  const auto database = connections.database(service, {}, report_warning);
+  const auto database = connections.database(service, {}, warning_printer());
   database->execute(sql, none, output);
   database->settle();
-  const Value result = workspace.redactor().redact(Value(output.finish(false)));
+  const Value result = secrets.redact(Value(output.finish(false)));
   std::string text;
   for (std::size_t set = 0; set < result["resultSets"].array().size(); ++set) {
     std::vector<std::vector<std::string>> table = {names_of(output.schemas()[set])};
@@ -72,10 +72,10 @@ int debug_command(const Arguments& arguments, Redactor& redactor) {
   };
   engine::Engine* running = nullptr;
   authoring::Debugger debugger(
-      *start.program, redactor,
+      *start.program,
       {read, [&](const std::string& text) { stream.write(printable(text)); },
-       [&](const std::string& service, const std::string& sql) {
-         stream.write(query(workspace, service, sql));
+       [&](const std::string& service, const std::string& sql, const Redactor& secrets) {
+         stream.write(query(workspace, service, sql, secrets));
        },
        [&] { running->cancel_all(); }});
   for (const std::string& breakpoint : arguments.words) debugger.add_breakpoint(breakpoint);

@@ -17,7 +17,7 @@ connectors::Dataset dataset_named(const Arguments& arguments, activities::Worksp
   const auto program = workspace.link(pipelines::Kind::Dataset, arguments.subject);
   const Properties reference = given_reference(arguments, program->dataset(arguments.subject));
   connectors::Dataset dataset = connectors::resolve_dataset(
-      *program, reference, workspace.connections().now(), report_warning);
+      *program, reference, workspace.connections().now(), warning_printer());
   workspace.prepare_state();
   return dataset;
 }
@@ -110,7 +110,7 @@ int peek_command(const Arguments& arguments, Redactor& redactor) {
   connectors::Connections unbound({}, {}, {}, redactor);
   connectors::Transfer transfer{
       is_file ? unbound : workspace->connections(), interrupt.token(),
-      [&](const std::string& message) { report_warning(redactor.redact(message)); }};
+      Reporter([&](const std::string& message) { report_warning(redactor.redact(message)); })};
   const std::int64_t rows = arguments.limit > 0 ? arguments.limit : 10;
   try {
     print_preview(

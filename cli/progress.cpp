@@ -32,6 +32,11 @@ void Progress::on_run(const engine::RunRecord& run) {
           run.status == engine::Status::Queued ? " is queued" : " started", ": run ", run.id, "\n");
 }
 
+void Progress::on_waiting_for_room(const std::string& reason) {
+  const std::scoped_lock lock(mutex_);
+  pending_ += cat("Waiting for room on the disk. ", reason, "\n");
+}
+
 void Progress::on_activity(const engine::ActivityRecord& activity) {
   const std::scoped_lock lock(mutex_);
   tree_.add(activity);

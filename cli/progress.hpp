@@ -17,6 +17,7 @@ public:
   ~Progress() override;
 
   void on_run(const engine::RunRecord& run) override;
+  void on_waiting_for_room(const std::string& reason) override;
   void on_activity(const engine::ActivityRecord& activity) override;
   void on_progress(const engine::ActivityRecord& activity,
                    const engine::Progress& progress) override;

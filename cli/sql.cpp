@@ -178,7 +178,7 @@ NameMap<std::string> given_variables(const Arguments& arguments, NameMap<std::st
 void rebuild(const connectors::Connections& connections, const connectors::Service& service,
              bool report_as_json) {
   const Interrupt interrupt;
-  const auto previous = connections.rebuild_database(service, interrupt.token(), report_warning);
+  const auto previous = connections.rebuild_database(service, interrupt.token(), warning_printer());
   err().write(cat("Built the database of '", printable(service.name), "'.",
                   previous ? cat(" The old one is kept as ",
                                  printable(std::filesystem::proximate(*previous).string()), ".")
@@ -196,7 +196,7 @@ int sql_command(const Arguments& arguments, Redactor& redactor) {
   const auto program = workspace.link(pipelines::Kind::LinkedService, arguments.subject);
   const connectors::Service service = connectors::resolve_service(
       *program, given_reference(arguments, program->linked_service(arguments.subject)),
-      workspace.connections().now(), report_warning);
+      workspace.connections().now(), warning_printer());
 
   std::optional<std::string> script = arguments.sql;
   try {
@@ -212,8 +212,11 @@ int sql_command(const Arguments& arguments, Redactor& redactor) {
   if (!script && (arguments.json || ::isatty(STDIN_FILENO) == 0))
     script = decode_text(std::string(std::istreambuf_iterator(std::cin), {}));
 
+  // Someone at the prompt sees the warning. A script's caller sees only the exit status.
+  LossSet allowed = LossSet::all();
+  if (script) allowed.remove(Loss::OpenTransaction);
   const auto open = [&](const std::stop_token& stop) {
-    return connections.database(service, stop, report_warning);
+    return connections.database(service, stop, Reporter(report_warning, {allowed}));
   };
   if (!script) {
     Prompt(open, connections.state() / "sql_history", variables).run(arguments, redactor);
@@ -223,7 +226,14 @@ int sql_command(const Arguments& arguments, Redactor& redactor) {
   const auto database = open(interrupt.token());
   const int status =
       execute(*database, {*script, arguments.sql_file, variables}, arguments, redactor);
-  database->settle();
+  try {
+    database->settle();
+  } catch (const Error& error) {
+    if (error.code != data_loss) throw;
+    // After a failure, that the rest was rolled back is no news.
+    if (status == 0) report_error(error, false);
+    return exit_failed;
+  }
   return status;
 }
 

@@ -162,6 +162,8 @@ void report_error(const Error& error, bool as_json) {
                        {"excerpt", error.excerpt}}}});
 }
 
+Reporter warning_printer() { return Reporter(report_warning); }
+
 void report_warning(std::string_view message) {
   err().write(cat(err().paint("warning:", Colour::Yellow), " ", printable(message), "\n"));
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/reporter.hpp"
 #include "core/timestamp.hpp"
 #include "core/value.hpp"
 
@@ -53,5 +54,7 @@ void print_json(const Value& object);
 // As the one JSON object, or as text on standard error.
 void report_error(const Error& error, bool as_json);
 void report_warning(std::string_view message);
+// Prints each warning. It allows every loss, as suits a command that only looks at data.
+Reporter warning_printer();
 
 }  // namespace weir::cli

@@ -22,7 +22,7 @@ std::vector<std::string> secrets_in(std::string_view kind, const std::string& ad
 }  // namespace
 
 Connections::Connections(pipelines::Config config, Path state, Clock clock, Redactor& redactor)
-    : config_(std::move(config)),
+    : shared_(std::make_shared<Shared>(std::move(config))),
       state_(std::move(state)),
       clock_(clock),
       redactor_(redactor),
@@ -46,6 +46,14 @@ Connections::Connections(pipelines::Config config, Path state, Clock clock, Reda
     }
   }
 }
+
+Connections::Connections(const Connections& outer, Redactor& redactor)
+    : shared_(outer.shared_),
+      state_(outer.state_),
+      clock_(outer.clock_),
+      redactor_(redactor),
+      callbacks_(outer.callbacks_),
+      pool_(outer.pool_) {}
 
 void Connections::check_bindings(const pipelines::Program& program) const {
   for (const auto& [name, binding] : config_.linked_services) {

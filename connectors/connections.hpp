@@ -20,6 +20,9 @@ class Pool;
 class Connections {
 public:
   Connections(pipelines::Config config, Path state, Clock clock, Redactor& redactor);
+  // The same connections, whose secrets go to another redactor, and so last only as long as it
+  // does.
+  Connections(const Connections& outer, Redactor& redactor);
 
   [[nodiscard]] const pipelines::Config& config() const { return config_; }
   [[nodiscard]] const Path& state() const { return state_; }
@@ -39,16 +42,18 @@ public:
   [[nodiscard]] std::string account(const Service& service) const;
   // The file that its database is in, or would be. Throws if it can have none.
   [[nodiscard]] Path database_file(const Service& service) const;
+  // Equal for two services that reach one database in the same way. It may hold a secret.
+  [[nodiscard]] std::string database_key(const Service& service) const;
   // Creates the database, and runs its `init`, if it does not exist.
   std::unique_ptr<Database> database(const Service& service, const std::stop_token& stop,
-                                     const Warn& warn);
+                                     const Reporter& reporter);
 
   // Connects to its server once, past the pool, and gives the product there.
   [[nodiscard]] std::string try_server(const Service& service, const std::stop_token& stop) const;
 
   // Makes it anew from its `init`. The old file is kept, and its new name returned.
   std::optional<Path> rebuild_database(const Service& service, const std::stop_token& stop,
-                                       const Warn& warn) const;
+                                       const Reporter& reporter) const;
   // Its sqlcmd variables.
   [[nodiscard]] NameMap<std::string> script_variables(const Service& service) const;
 
@@ -73,19 +78,24 @@ private:
   [[nodiscard]] Init init_of(const Service& service, const pipelines::Binding& binding) const;
   [[nodiscard]] EmbeddedSettings embedded_settings(const Service& service,
                                                    const std::stop_token& stop,
-                                                   const Warn& warn) const;
+                                                   const Reporter& reporter) const;
   void create_database(const Service& service, const EmbeddedSettings& settings,
                        bool replace) const;
 
-  pipelines::Config config_;
+  struct Shared {
+    pipelines::Config config;
+    std::mutex mutex;
+    // Closing the last connection to a database checkpoints it, so one stays open.
+    std::map<Path, std::unique_ptr<sqlite::Connection>> kept_open;
+  };
+
+  std::shared_ptr<Shared> shared_;
+  const pipelines::Config& config_ = shared_->config;
   Path state_;
   Clock clock_;
   Redactor& redactor_;
   std::shared_ptr<Callbacks> callbacks_;
   std::shared_ptr<Pool> pool_;
-  std::mutex mutex_;
-  // Closing the last connection to a database checkpoints it, so one stays open.
-  std::map<Path, std::unique_ptr<sqlite::Connection>> kept_open_;
 };
 
 }  // namespace weir::connectors

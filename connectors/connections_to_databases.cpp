@@ -23,7 +23,7 @@ void Connections::check_database(const Service& service) const {
 
 std::string Connections::try_server(const Service& service, const std::stop_token& stop) const {
   const auto connect = kind_of(service) == "postgres" ? connect_postgres : connect_odbc;
-  return connect(address_of(service), {stop, [](const std::string&) {}})->product();
+  return connect(address_of(service), {stop, Reporter()})->product();
 }
 
 NameMap<std::string> Connections::script_variables(const Service& service) const {
@@ -43,12 +43,12 @@ Init Connections::init_of(const Service& service, const pipelines::Binding& bind
 }
 
 EmbeddedSettings Connections::embedded_settings(const Service& service, const std::stop_token& stop,
-                                                const Warn& warn) const {
+                                                const Reporter& reporter) const {
   const pipelines::Binding* binding = binding_of(service, "tsql sqlite");
   if (!binding && !is_one_of(service.type, sql_server_types))
     needs_binding(service, "tsql: data/local.db");
   EmbeddedSettings settings{
-      {}, address_part(service, "database", "InitialCatalog Database"), clock_, stop, warn};
+      {}, address_part(service, "database", "InitialCatalog Database"), clock_, stop, reporter};
   if (binding) {
     settings.file = bound_path(service, *binding, binding->target);
   } else {
@@ -67,6 +67,11 @@ EmbeddedSettings Connections::embedded_settings(const Service& service, const st
 
 Path Connections::database_file(const Service& service) const {
   return embedded_settings(service, {}, {}).file;
+}
+
+std::string Connections::database_key(const Service& service) const {
+  if (is_one_of(kind_of(service), "postgres odbc")) return address_of(service);
+  return std::filesystem::weakly_canonical(database_file(service)).string();
 }
 
 void Connections::create_database(const Service& service, const EmbeddedSettings& settings,
@@ -93,27 +98,27 @@ void Connections::create_database(const Service& service, const EmbeddedSettings
 
 std::optional<Path> Connections::rebuild_database(const Service& service,
                                                   const std::stop_token& stop,
-                                                  const Warn& warn) const {
-  const EmbeddedSettings settings = embedded_settings(service, stop, warn);
+                                                  const Reporter& reporter) const {
+  const EmbeddedSettings settings = embedded_settings(service, stop, reporter);
   const bool existed = std::filesystem::exists(settings.file);
   create_database(service, settings, true);
   return existed ? std::optional(sqlite::previous_of(settings.file)) : std::nullopt;
 }
 
 std::unique_ptr<Database> Connections::database(const Service& service, const std::stop_token& stop,
-                                                const Warn& warn) {
+                                                const Reporter& reporter) {
   const pipelines::Binding* binding = binding_of(service, database_kinds);
   if (const std::string kind = kind_of(service); binding && is_one_of(kind, "postgres odbc"))
     return open_server_database(
         pool_->lend({service.name, binding->max_connections, address_of(service),
                      kind == "postgres" ? connect_postgres : connect_odbc},
-                    {stop, warn}));
+                    {stop, reporter}));
   const bool is_plain = binding && binding->kind == "sqlite";
-  const EmbeddedSettings settings = embedded_settings(service, stop, warn);
+  const EmbeddedSettings settings = embedded_settings(service, stop, reporter);
   create_database(service, settings, false);
   auto database = (is_plain ? open_sqlite : open_tsql)(settings, false);
-  const std::scoped_lock lock(mutex_);
-  const auto [kept, is_first] = kept_open_.try_emplace(settings.file);
+  const std::scoped_lock lock(shared_->mutex);
+  const auto [kept, is_first] = shared_->kept_open.try_emplace(settings.file);
   if (!is_first) return database;
   if (!is_plain) {
     kept->second = std::make_unique<sqlite::Connection>(settings.file);
@@ -124,11 +129,11 @@ std::unique_ptr<Database> Connections::database(const Service& service, const st
   if (changes.size() > 3)
     changes = {changes[0], changes[1], cat("and ", changes.size() - 2, " more")};
   if (!changes.empty()) {
-    warn(cat("The database of '", service.name, "' does not match its init scripts (",
-             join(changes, ", "),
-             "), and was left as it is. To make it again, without its rows: weir sql ",
-             service.name.contains(' ') ? enclose(service.name, '"', '"') : service.name,
-             " --rebuild"));
+    reporter.warn(cat("The database of '", service.name, "' does not match its init scripts (",
+                      join(changes, ", "),
+                      "), and was left as it is. To make it again, without its rows: weir sql ",
+                      service.name.contains(' ') ? enclose(service.name, '"', '"') : service.name,
+                      " --rebuild"));
   }
   return database;
 }

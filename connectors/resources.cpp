@@ -32,11 +32,11 @@ struct Resolved {
 };
 
 Resolved resolve(Owner kind, const pipelines::Resource& resource, const Properties& reference,
-                 Ticks now, const Warn& warn) {
+                 Ticks now, const Reporter& reporter) {
   const pipelines::Arguments arguments = pipelines::bind_arguments(
       resource.parameters, reference.child("parameters").value().object(),
       pipelines::Caller::Definition, cat(pipelines::kind_name(kind), " '", resource.name, "'"));
-  for (const std::string& warning : arguments.warnings) warn(warning);
+  for (const std::string& warning : arguments.warnings) reporter.warn(warning);
   const Value parameters = arguments.values;
   try {
     return {parameters,
@@ -54,25 +54,26 @@ std::optional<Service> sql_pool(const Value& reference) {
 }
 
 Service resolve_service(const pipelines::Program& program, const Properties& reference, Ticks now,
-                        const Warn& warn) {
+                        const Reporter& reporter) {
   if (auto pool = sql_pool(reference.value())) return std::move(*pool);
   const pipelines::Resource& resource =
       program.linked_service(reference.required_text("referenceName"));
   const auto [parameters, properties] =
-      resolve(Owner::LinkedService, resource, reference, now, warn);
+      resolve(Owner::LinkedService, resource, reference, now, reporter);
   return {resource.name, resource.type, Properties(properties["typeProperties"], resource.name),
           parameters};
 }
 
 Dataset resolve_dataset(const pipelines::Program& program, const Properties& reference, Ticks now,
-                        const Warn& warn) {
+                        const Reporter& reporter) {
   const pipelines::Resource& resource = program.dataset(reference.required_text("referenceName"));
-  const Properties properties = resolve(Owner::Dataset, resource, reference, now, warn).properties;
+  const Properties properties =
+      resolve(Owner::Dataset, resource, reference, now, reporter).properties;
   return {resource.name, resource.type, Properties(properties["typeProperties"], resource.name),
           resolve_service(
               program,
               Properties(properties["linkedServiceName"], resource.name + ".linkedServiceName"),
-              now, warn)};
+              now, reporter)};
 }
 
 std::string interpolate_for(const Service& service, std::string_view text, Ticks now) {

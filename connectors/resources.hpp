@@ -29,9 +29,9 @@ std::optional<Service> sql_pool(const Value& reference);
 
 // `reference` is {"referenceName": …, "parameters": …}, evaluated already.
 Service resolve_service(const pipelines::Program& program, const Properties& reference, Ticks now,
-                        const Warn& warn);
+                        const Reporter& reporter);
 Dataset resolve_dataset(const pipelines::Program& program, const Properties& reference, Ticks now,
-                        const Warn& warn);
+                        const Reporter& reporter);
 
 // Evaluates the @{linkedService().x} in a text from weir.yaml.
 std::string interpolate_for(const Service& service, std::string_view text, Ticks now);

@@ -15,6 +15,17 @@ Error Error::at(const Location& location) const {
   return located;
 }
 
+Error Error::quoting(std::string sample) const {
+  Error marked = *this;
+  if (!sample.empty()) marked.samples.push_back(std::move(sample));
+  return marked;
+}
+
+Error Error::quoting_unknown() const {
+  const std::size_t start = message.find_first_of("'\"(=");
+  return quoting(start == message.npos ? "" : message.substr(start));
+}
+
 std::string Error::located_message() const {
   return where.file.empty() ? message : cat(where.text(), ": ", message);
 }
@@ -25,6 +36,8 @@ std::string Error::describe() const {
   if (!hint.empty()) text += "\nhint: " + hint;
   return text;
 }
+
+std::string sample_of(std::string_view value) { return cat("'", abbreviate(value), "'"); }
 
 Error current_error() {
   try {

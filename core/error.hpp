@@ -4,7 +4,9 @@
 #include <exception>
 #include <expected>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 namespace weir {
 
@@ -29,6 +31,10 @@ struct Error : std::exception {
 
   // A copy that points at `location`, unless it points somewhere already.
   [[nodiscard]] Error at(const Location& location) const;
+  // A copy whose `sample`, a part of its message, is known to be the user's data.
+  [[nodiscard]] Error quoting(std::string sample) const;
+  // The same for a message that a database or a library worded, where any quotation may be data.
+  [[nodiscard]] Error quoting_unknown() const;
   [[nodiscard]] std::string located_message() const;
   // Place, cause, excerpt and hint, on lines of their own.
   [[nodiscard]] std::string describe() const;
@@ -37,8 +43,12 @@ struct Error : std::exception {
   std::string message;
   std::string hint;  // Empty beats a wrong guess.
   Location where;
-  std::string excerpt;  // Source text with a caret under the fault.
+  std::string excerpt;               // Source text with a caret under the fault.
+  std::vector<std::string> samples;  // What a secure activity must not show of the message.
 };
+
+// A value as a message shows it: in quotes, and not too long.
+std::string sample_of(std::string_view value);
 
 template <class T>
 using Result = std::expected<T, Error>;

@@ -32,8 +32,12 @@ class Builder {
 public:
   using Json = nlohmann::json;
 
-  Builder(std::string_view text, std::size_t max_depth)
-      : text_(text), max_depth_(max_depth), reached_(text.data()), counted_(text.data()) {}
+  Builder(std::string_view text, std::size_t max_depth, const OnRepeatedKey* on_repeat = nullptr)
+      : text_(text),
+        max_depth_(max_depth),
+        on_repeat_(on_repeat),
+        reached_(text.data()),
+        counted_(text.data()) {}
 
   Value build() {
     Json::sax_parse(TrackedCursor{text_.data(), &reached_},
@@ -89,7 +93,7 @@ private:
     Array values;
   };
 
-  static void drop_repeated_keys(Container& container) {
+  void drop_repeated_keys(Container& container) const {
     auto& keys = container.keys;
     if (keys.size() <= 16 && std::ranges::all_of(keys, [&](const std::string& key) {
           return std::ranges::count(keys, key) == 1;
@@ -100,6 +104,8 @@ private:
     std::size_t kept = 0;
     for (std::size_t i = 0; i < keys.size(); ++i) {
       const auto [place, fresh] = places.emplace(keys[i], kept);
+      if (!fresh && on_repeat_ && container.values[place->second] != container.values[i])
+        (*on_repeat_)(keys[i], container.values[i].line());
       if (fresh) std::swap(keys[kept++], keys[i]);
       std::swap(container.values[place->second], container.values[i]);
     }
@@ -147,6 +153,7 @@ private:
 
   std::string_view text_;
   std::size_t max_depth_;
+  const OnRepeatedKey* on_repeat_;
   const char* reached_;
   const char* counted_;
   std::uint32_t line_ = 1;
@@ -197,6 +204,10 @@ std::string standardise(std::string_view text) {
 
 Value parse_json(std::string_view text, std::size_t max_depth) {
   return Builder(text, max_depth).build();
+}
+
+Value parse_json(std::string_view text, const OnRepeatedKey& on_repeat) {
+  return Builder(text, max_json_depth, &on_repeat).build();
 }
 
 Value parse_loose_json(std::string_view text) {

@@ -21,7 +21,7 @@ Value content_of(const Site& site, const Event& event) {
                  {"factory", factory},       {"time", format_utc(site.workspace.clock().now())},
                  {"message", event.message}, {"text", cat("weir ", factory, ": ", event.message)}};
   for (const auto& [key, value] : event.fields) content.set(key, value);
-  return site.workspace.redactor().redact(Value(content));
+  return site.workspace.redactor().redact_definition(Value(content));
 }
 
 connectors::Mail mail_for(const pipelines::AlertChannel& channel) {

@@ -17,6 +17,7 @@
 #include "daemon/triggers/file_watcher.hpp"
 #include "daemon/triggers/scheduler.hpp"
 #include "daemon/worker.hpp"
+#include "engine/store_schema.hpp"
 
 namespace weir::daemon {
 namespace {
@@ -98,8 +99,8 @@ public:
       : log_([this, &workspace, outer = std::move(outer)](const Event& event) {
           metrics_.count(event);
           const Redactor& redactor = workspace.redactor();
-          outer({event.level, event.name, redactor.redact(event.message),
-                 redactor.redact(Value(event.fields)).object()});
+          outer({event.level, event.name, redactor.redact_definition(event.message).string(),
+                 redactor.redact_definition(event.fields).object()});
         }),
         state_(workspace.prepare_state()),
         lock_(options.fires ? lock_state(state_) : File()),
@@ -201,10 +202,20 @@ private:
     }
   }
 
+  // A tick with nothing to do writes nothing, and so cannot tell that the disk is full.
+  bool is_store_in_doubt() {
+    std::error_code unknown;
+    return has_refused_.exchange(false) || !is_healthy_ || engine_->is_store_failing() ||
+           std::filesystem::space(state_, unknown).available == 0;
+  }
+
   Ticks schedule() {
     const Clock& clock = site_.workspace.clock();
     Ticks next = max_ticks;
-    is_healthy_ = guarded(store_faults_, [&] { next = scheduler_.tick(clock.now()); });
+    is_healthy_ = guarded(store_faults_, [&] {
+      if (is_store_in_doubt()) engine::try_writing(state_);
+      next = scheduler_.tick(clock.now());
+    });
     // Never long: the clock may jump, and other processes start and stop triggers.
     return std::clamp<Ticks>(next - clock.now(), 0, ticks_per_second);
   }
@@ -266,7 +277,9 @@ private:
       if (auto refusal = access_.check_source(request)) return *refusal;
       const std::string path = join(request.path, "/");
       if (path == "healthz") {
-        const char* status = is_draining_ ? "draining" : is_healthy_ ? "ok" : "failing";
+        const char* status = is_draining_                                  ? "draining"
+                             : is_healthy_ && !engine_->is_store_failing() ? "ok"
+                                                                           : "failing";
         return {status[0] == 'o' ? 200 : 503, to_json(Object{{"status", status}})};
       }
       if (connectors::Callbacks::is_for_one(request))
@@ -287,6 +300,10 @@ private:
                                    }}))};
     } catch (...) {
       const Error error = site_.workspace.redactor().redact(current_error());
+      if (error.code == "SqliteError") {
+        has_refused_ = true;
+        scheduling_.wake();
+      }
       return error_response(
           status_of(error), error.code,
           cat(error.located_message(), error.hint.empty() ? "" : " Hint: ", error.hint));
@@ -308,6 +325,7 @@ private:
   FaultLog store_faults_{log_, "scheduler"};
   std::optional<std::filesystem::file_time_type> configuration_changed_;
   std::atomic<bool> is_healthy_ = true;
+  std::atomic<bool> has_refused_ = false;  // A request, because of the store.
   std::atomic<bool> is_draining_ = false;
   Worker watching_;
   Worker reloading_;

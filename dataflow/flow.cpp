@@ -1,12 +1,11 @@
 #include "dataflow/flow.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "connectors/copy/check.hpp"
-#include "connectors/copy/written.hpp"
 #include "core/json.hpp"
-#include "dataflow/run/sinks.hpp"
+#include "dataflow/run/audits.hpp"
+#include "dataflow/run/delivery.hpp"
 #include "dataflow/run/sources.hpp"
 #include "dataflow/spark/cluster.hpp"
 #include "dataflow/spark/driver.hpp"
@@ -36,7 +35,8 @@ public:
   }
   [[nodiscard]] bool sees_data() const override { return !only_checks; }
   Engine& engine() override { return *session.engine; }
-  void warn(const std::string& message) override { session.transfer.warn(message); }
+  void warn(const std::string& message) override { session.transfer.reporter.warn(message); }
+  void suspect(Suspicion suspicion) override { suspicions.push_back(std::move(suspicion)); }
 
   Place place_of(const Terminal& terminal, bool is_sink) {
     Place place = locate(program_, terminal, *reference_, session);
@@ -44,25 +44,28 @@ public:
     return place;
   }
 
-  void check_place(const Terminal& terminal, bool is_sink) {
-    if (!reference_) return;
+  // Gives the place, if that can be known before a run.
+  std::optional<Place> check_place(const Terminal& terminal, bool is_sink) {
+    if (!reference_) return std::nullopt;
     try {
-      const Place place = place_of(terminal, is_sink);
+      Place place = place_of(terminal, is_sink);
       const connectors::Connections& connections = session.transfer.connections;
       check_endpoint(connections, place.endpoint,
                      is_sink ? connectors::Use::Write : connectors::Use::Read);
       if (place.format == "table" && terminal.options.has("query"))
         check_sql(connections, place.endpoint.dataset.service, terminal.options.text("query"));
+      return place;
     } catch (const Error& error) {
       // Any other fault may come only of a parameter whose value is not known yet.
       if (is_one_of(error.code, "Unsupported DefinitionNotFound InvalidConfiguration")) throw;
+      return std::nullopt;
     }
   }
 
   std::unique_ptr<Compiler> compiler() {
     Surroundings caller{
         .evaluate = [this](const Expr& constant) { return engine().evaluate(constant); },
-        .warn = session.transfer.warn,
+        .warn = [this](const std::string& message) { warn(message); },
         .now = session.now};
     return std::make_unique<Compiler>(
         *this, program_.data_flow(reference_->required_text("referenceName")),
@@ -72,6 +75,7 @@ public:
   Session& session;
   bool only_checks = false;  // Then its sources are taken to be empty.
   std::vector<Audit> audits;
+  std::vector<Suspicion> suspicions;
   NameMap<std::int64_t> rows_read;
   std::vector<std::function<void()>> finishes;
 
@@ -79,46 +83,6 @@ private:
   const pipelines::Program& program_;
   std::optional<Properties> reference_;
 };
-
-// One query counts all that is to be counted on the same rows.
-std::string audit_sql(Session& session, std::span<const Audit> audits) {
-  Node counts{Node::Kind::Aggregate, {audits[0].rows}};
-  std::vector<Expr> columns;
-  for (const Audit& audit : audits) {
-    for (const Expr& call :
-         {operation("count", {}, {number(1)}),
-          operation("min", {}, {convert(audit.example.value_or(Expr()), string_type)})}) {
-      const Type& type = call.is("count") ? long_type : string_type;
-      columns.push_back(counts.outputs
-                            .emplace_back(new_column(type),
-                                          operation("only where", type, {call, audit.condition}))
-                            .column);
-    }
-  }
-  return to_sql(session.engine->dialect(), std::make_shared<Node>(std::move(counts)), columns);
-}
-
-void run_audits(Session& session, const std::vector<Audit>& all) {
-  for (const auto audits : all | std::views::chunk_by([](const Audit& a, const Audit& b) {
-                             return a.rows == b.rows;
-                           })) {
-    try {
-      const Array found = session.engine->rows(audit_sql(session, audits))[0];
-      for (auto result = found.begin(); const Audit& audit : audits) {
-        const std::int64_t count = (result++)->integer();
-        const Value& example = *result++;
-        const std::string text =
-            cat(counted(count, audit.noun), " ", audit.fate,
-                example.is_null() ? "" : cat(" (for example: ", abbreviate(example.string()), ")"),
-                ".");
-        if (count > 0 && audit.is_fatal) throw Error("DataFlowAssertFailed", text);
-        if (count > 0) session.transfer.warn(cat("At '", audit.step, "', ", text));
-      }
-    } catch (const Error& error) {
-      throw at_step(error, "step", audits[0].step);
-    }
-  }
-}
 
 std::vector<Expr> values_of(const Stream& stream) {
   std::vector<Expr> values;
@@ -164,24 +128,11 @@ public:
     outputs.add(sink.name, Object{{"value", rows}, {"count", rows.array().size()}});
   }
 
-  std::int64_t write() override { return count_; }
+  [[nodiscard]] std::int64_t rows() const override { return count_; }
 
 private:
   std::int64_t count_;
 };
-
-// Leaves one entry for the sink, under its name. Files have reported themselves, from `first` on.
-void report_written(Array& written, std::size_t first, const std::string& sink,
-                    const Place& place) {
-  const bool is_table = is_one_of(place.format, "table delta");
-  if (!is_table && written.size() == first) return;
-  Object entry =
-      is_table ? connectors::describe_written(place.endpoint.dataset) : written[first].object();
-  entry.set("label", sink);
-  if (place.format == "delta") entry.set("type", "Delta");
-  written.resize(first);
-  written.emplace_back(std::move(entry));
-}
 
 template <class Work>
 auto at_sink(const Sink& sink, Work work) {
@@ -192,48 +143,77 @@ auto at_sink(const Sink& sink, Work work) {
   }
 }
 
-}  // namespace
+Usage usage_of(const std::vector<Sink>& sinks) {
+  std::vector<const Stream*> streams;
+  for (const Sink& sink : sinks) streams.push_back(&sink.stream);
+  return Usage(streams);
+}
 
-Object run(const Request& request, connectors::Transfer& transfer) {
-  Session session(transfer, request.now, request.application);
+// Whether every row that its alterRow marks goes on to the sink.
+bool gets_all_marked_rows(const Sink& sink) {
+  for (const Node* node = sink.stream.node.get(); node->kind == Node::Kind::Extend;
+       node = node->inputs[0].get()) {
+    if (std::ranges::contains(node->outputs, sink.stream.mark, &Output::column)) return true;
+  }
+  return false;
+}
+
+using Losses = std::vector<std::pair<Loss, Cause>>;
+
+Losses certain_losses(const std::vector<Sink>& sinks,
+                      const std::vector<std::optional<Place>>& places) {
+  Losses losses;
+  for (std::size_t i = 0; i < sinks.size(); ++i) {
+    if (!places[i]) continue;
+    const Sink& sink = sinks[i];
+    const bool starts_empty = places[i]->format == "delta" &&
+                              (sink.options.flag("overwrite") || sink.options.flag("truncate") ||
+                               sink.options.flag("deltaTruncate"));
+    if (is_one_of(places[i]->format, "table delta") && !starts_empty &&
+        gets_all_marked_rows(sink)) {
+      for (const Mark mark : sink.stream.ruled) {
+        if (!sink.allows(mark) && !sink.taken_by_others.contains(mark))
+          losses.emplace_back(Loss::MarkIgnored, mark_ignored(sink, mark, "the rows that are"));
+      }
+    }
+    for (std::size_t earlier = 0; earlier < i; ++earlier) {
+      if (!places[earlier] || places[earlier]->format != places[i]->format) continue;
+      if (auto cause = find_overwrite(sinks[earlier], *places[earlier], sink, *places[i]))
+        losses.emplace_back(Loss::SinkOverwritten, std::move(*cause));
+    }
+  }
+  return losses;
+}
+
+Object run_once(const Request& request, Session& session) {
   FlowEnvironment environment(request.program, request.reference, session);
   const std::vector<Sink> sinks = environment.compiler()->sinks();
   if (sinks.empty()) invalid("The data flow has no sink.");
-  run_audits(session, environment.audits);
+  run_audits(session, environment.audits, environment.suspicions, usage_of(sinks));
+
   Object outputs;
-  std::vector<std::unique_ptr<SinkWriter>> writers;
-  std::vector<Ticks> durations;
-  NameMap<Place> places;
-  const Clock clock;
+  Delivery delivery(session);
   for (const Sink& sink : sinks) {
-    const Ticks start = clock.now();
-    writers.push_back(at_sink(sink, [&]() -> std::unique_ptr<SinkWriter> {
-      if (sink.is_cache())
+    if (sink.is_cache()) {
+      delivery.add_cache(sink, [&] {
         return std::make_unique<CacheWriter>(session, sink, request.first_row_only, outputs);
-      const Place& place =
-          places.emplace(sink.name, environment.place_of(sink, true)).first->second;
-      return (place.format == "table"   ? prepare_table_sink
-              : place.format == "delta" ? prepare_delta_sink
-                                        : prepare_file_sink)(session, sink, place);
-    }));
-    durations.push_back(clock.now() - start);
+      });
+    } else {
+      delivery.add(sink, at_sink(sink, [&] { return environment.place_of(sink, true); }));
+    }
   }
+  delivery.deliver();
+
   Object metrics;
   for (std::size_t i = 0; i < sinks.size(); ++i) {
-    const Ticks start = clock.now();
-    const std::size_t reported = transfer.written.size();
-    const std::int64_t rows = at_sink(sinks[i], [&] { return writers[i]->write(); });
-    if (const auto place = places.find(sinks[i].name); place != places.end())
-      report_written(transfer.written, reported, place->first, place->second);
+    const auto [rows, duration] = delivery.outcome_of(i);
+    if (rows == 0) continue;
     Object sources;
     for (const std::string& name : sinks[i].stream.sources)
       sources.add(name, Object{{"rowsRead", environment.rows_read.at(name)}});
-    if (rows > 0)
-      metrics.add(sinks[i].name,
-                  Object{{"rowsWritten", rows},
-                         {"sinkProcessingTime",
-                          (durations[i] + clock.now() - start) / ticks_per_millisecond},
-                         {"sources", sources}});
+    metrics.add(sinks[i].name, Object{{"rowsWritten", rows},
+                                      {"sinkProcessingTime", duration / ticks_per_millisecond},
+                                      {"sources", sources}});
   }
   for (const auto& finish : environment.finishes) finish();
   Object status{{"engine", "embedded"}, {"metrics", metrics}};
@@ -242,13 +222,30 @@ Object run(const Request& request, connectors::Transfer& transfer) {
   return status;
 }
 
+}  // namespace
+
+Object run(const Request& request, connectors::Transfer& transfer) {
+  for (int attempt = 1;; ++attempt) {
+    Session session(transfer, request.now, request.application);
+    try {
+      return run_once(request, session);
+    } catch (const Error& error) {
+      // Rows that came from an older version of a table would undo the other writer's change.
+      if (error.code != stale_delta_read || !session.can_start_again ||
+          !session.changed_delta_tables.empty() || attempt == most_delta_attempts)
+        throw;
+    }
+    pause_after_conflict(attempt, transfer.stop);
+  }
+}
+
 Preview preview(const Request& request, const std::string& step, std::int64_t rows,
                 connectors::Transfer& transfer) {
   Session session(transfer, request.now);
   FlowEnvironment environment(request.program, request.reference, session);
   const Stream stream = environment.compiler()->stream(step);
   for (Audit& audit : environment.audits) audit.is_fatal = false;
-  run_audits(environment.session, environment.audits);
+  run_audits(session, environment.audits, environment.suspicions, Usage({&stream}));
   return first_rows(environment.session, stream, rows);
 }
 
@@ -270,13 +267,12 @@ Preview preview_delta(const Path& folder, const Properties& options, std::int64_
   return preview_delta(table, options, rows, transfer);
 }
 
-Checker::Checker(connectors::Connections& connections)
-    : transfer_{connections, {}, [](const std::string&) {}} {}
+Checker::Checker(connectors::Connections& connections) : transfer_{connections, {}, Reporter()} {}
 
 Checker::~Checker() = default;
 
-void Checker::check(const pipelines::Program& program, const pipelines::DataFlow& flow,
-                    const std::optional<Properties>& reference, bool on_spark) {
+Losses Checker::check(const pipelines::Program& program, const pipelines::DataFlow& flow,
+                      const std::optional<Properties>& reference, bool on_spark) {
   if (on_spark) check_spark_settings(transfer_.connections.config());
   if (!session_) session_ = std::make_unique<Session>(transfer_, unix_epoch);
   Session& session = *session_;
@@ -286,11 +282,12 @@ void Checker::check(const pipelines::Program& program, const pipelines::DataFlow
   const std::vector<Sink> sinks =
       Compiler(environment, flow, std::nullopt, session.now, environment.audits).sinks();
   if (sinks.empty() && reference) invalid("The data flow has no sink.");
+  std::vector<std::optional<Place>> places;
   for (const Sink& sink : sinks) {
     std::vector<Expr> values = values_of(sink.stream);
     values.push_back(sink.stream.mark.value_or(number(0)));
     at_sink(sink, [&] {
-      if (!sink.is_cache()) environment.check_place(sink, true);
+      places.push_back(sink.is_cache() ? std::nullopt : environment.check_place(sink, true));
       if (on_spark) {
         to_sql(spark_dialect(), sink.stream.node, values);
       } else {
@@ -298,6 +295,7 @@ void Checker::check(const pipelines::Program& program, const pipelines::DataFlow
       }
     });
   }
+  return certain_losses(sinks, places);
 }
 
 }  // namespace weir::dataflow

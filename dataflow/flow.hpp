@@ -46,8 +46,11 @@ public:
   // Compiles a flow against its sources' projections alone, and has the engine accept the SQL of
   // each sink. Throws what a run would. A parameter with no value is taken to be NULL. With an
   // activity's `reference`, it also checks where the sources and sinks are.
-  void check(const pipelines::Program& program, const pipelines::DataFlow& flow,
-             const std::optional<Properties>& reference = {}, bool on_spark = false);
+  // Gives the losses that the definition makes certain.
+  std::vector<std::pair<Loss, Cause>> check(const pipelines::Program& program,
+                                            const pipelines::DataFlow& flow,
+                                            const std::optional<Properties>& reference = {},
+                                            bool on_spark = false);
 
 private:
   connectors::Transfer transfer_;

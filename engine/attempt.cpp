@@ -33,6 +33,39 @@ void add_texts(const Value& value, Redactor& redactor) {
   }
 }
 
+// Finds a ForEach's items among those of the runs that it repeats. They are matched by value, since
+// the list need not be what it was.
+class EarlierItems {
+public:
+  EarlierItems(const Precedent& precedent, const std::string& setting) : precedent_(precedent) {
+    for (const ActivityRecord* record : precedent.records) {
+      Places& places = places_.emplace_back();
+      if (!record) continue;
+      for (const Value& item : record->input[setting].array())
+        places.emplace(to_json(item), std::ssize(places));
+    }
+  }
+
+  Frame::Earlier match(const Value& item) {
+    Frame::Earlier pass{.stands = precedent_.stands};
+    const std::string text = places_.empty() ? "" : to_json(item);
+    for (Places& places : places_) {
+      const ActivityRecord* record = precedent_.records[pass.paths.size()];
+      auto& path = pass.paths.emplace_back();
+      const auto found = places.lower_bound(text);
+      if (found != places.end() && found->first == text)
+        path = iteration_path(record->path, places.extract(found).mapped());
+    }
+    return pass;
+  }
+
+private:
+  using Places = std::multimap<std::string, std::int64_t>;
+
+  const Precedent& precedent_;
+  std::vector<Places> places_;
+};
+
 class Attempt final : public Context {
 public:
   Attempt(Frame& frame, const pipelines::Activity& activity, const ActivityType& type,
@@ -43,7 +76,8 @@ public:
         activity_(activity),
         type_(type),
         record_(std::move(record)),
-        precedent_(precedent),
+        precedent_(std::move(precedent)),
+        secrets_(&run_.secrets()),
         on_cancel_(frame.stop(), stop_) {}
 
   // A fault in an expression would only recur, so it allows no retry.
@@ -68,7 +102,8 @@ public:
       }
       publish();
       // Results before this one were queued earlier, so they are durable too.
-      if (type_.external || runtime_.journal.is_behind()) co_await runtime_.durable();
+      if (type_.external || runtime_.journal.is_behind())
+        co_await runtime_.durable_when_room(stop());
       if (stop_.stop_requested()) throw interrupted();
       if (policy.timeout > 0) start_timer(policy.timeout);
       if (substitute && !*substitute) throw Error(substitute->error());
@@ -119,8 +154,10 @@ public:
     return item ? source->evaluate(expressions::ItemScope(scope, *item)) : source->evaluate(scope);
   }
 
+  Redactor& secrets() override { return secrets_; }
+
   void warn(const std::string& message) override {
-    run_.warn(cat("'", activity_.name, "': ", message));
+    run_.warn(cat("'", activity_.name, "': ", secrets_.redact(message)));
   }
   void report(const Progress& progress) override {
     runtime_.observer.on_progress(record_, progress);
@@ -133,7 +170,7 @@ public:
   [[nodiscard]] const Value& last_checkpoint() const override { return record_.checkpoint; }
 
   void checkpoint(Value decision) override {
-    record_.checkpoint = runtime_.redactor.redact(decision);
+    record_.checkpoint = secrets_.redact(decision);
     runtime_.journal.update(record_);
   }
 
@@ -141,7 +178,7 @@ public:
     const bool secure = activity_.secure_input || activity_.secure_output;
     record_.variable_write = run_.variables().write(name, value, append, secure);
     VariableWrite& shown = *record_.variable_write;
-    shown.value = runtime_.redactor.redact(shown.value);
+    shown.value = secrets_.redact(shown.value);
     if (shown.secure || shown.value != value)
       hidden_.set("write", Object{{"value", value}, {"append", append}, {"secure", secure}});
   }
@@ -167,18 +204,7 @@ public:
   Task<BlockResult> run_block_for_each(std::string label, std::string setting,
                                        std::size_t at_once) override {
     const Value items = settings_[setting];
-    // Items are matched by value, since the list need not be what it was.
-    std::multimap<std::string, std::int64_t> earlier_items;
-    if (precedent_.earlier) {
-      for (const Value& item : precedent_.earlier->input[setting].array())
-        earlier_items.emplace(to_json(item), std::ssize(earlier_items));
-    }
-    const auto match = [&](const Value& item) -> Frame::Earlier {
-      const std::string text = earlier_items.empty() ? "" : to_json(item);
-      const auto found = earlier_items.lower_bound(text);
-      if (found == earlier_items.end() || found->first != text) return {};
-      return earlier_pass(earlier_items.extract(found).mapped());
-    };
+    EarlierItems earlier_items(precedent_, setting);
     const pipelines::Block* block = activity_.block(label);
     const std::size_t count = block ? items.array().size() : 0;
     TaskGroup<Iteration> running(runtime_.executor);
@@ -186,7 +212,8 @@ public:
     bool cut_short = false;
     for (std::size_t next = 0; running.size() > 0 || (next < count && !cut_short);) {
       if (next < count && !cut_short && running.size() < at_once) {
-        running.start(iterate(*block, next, items.array()[next], match(items.array()[next])));
+        running.start(
+            iterate(*block, next, items.array()[next], earlier_items.match(items.array()[next])));
         ++next;
         continue;
       }
@@ -205,17 +232,11 @@ public:
     if (auto begun = precedent_.own ? runtime_.history.started_under(*start.key) : std::nullopt) {
       if (!wait) co_return ChildRun{begun->id};
       if (begun->end)
-        co_return ChildRun{
-            begun->id, begun->status, begun->message,
-            Past(runtime_.history, runtime_.vault, runtime_.redactor, *begun).return_value()};
+        co_return ChildRun{begun->id, begun->status, begun->message,
+                           Past(runtime_.history, runtime_.vault, secrets_, *begun).return_value()};
       child = std::make_shared<Run>(runtime_, run_.program(), std::move(*begun), &parent);
     } else {
-      // With other arguments, nothing that the earlier child did can stand for this one.
-      const ActivityRecord* earlier = precedent_.earlier;
-      if (earlier && earlier->input == settings_.value()) {
-        if (const auto failed = runtime_.history.started_under(child_key(*earlier)))
-          start.rerun = {failed->id};
-      }
+      start.rerun = earlier_child();
       child = std::make_shared<Run>(runtime_, start, &parent);
     }
     child->enrol();
@@ -224,7 +245,9 @@ public:
       co_return ChildRun{child->id()};
     }
     const StopLink cancel_child(stop(), child->stop());
-    co_return co_await Run::execute(child);
+    ChildRun ended = co_await Run::execute(child);
+    secrets_.adopt(child->secrets(), Array{ended.message, ended.return_value});
+    co_return ended;
   }
 
 private:
@@ -249,8 +272,22 @@ private:
   }
 
   [[nodiscard]] Frame::Earlier earlier_pass(std::optional<std::int64_t> iteration) const {
-    if (!precedent_.earlier) return {};
-    return {iteration_path(precedent_.earlier->path, iteration), precedent_.stands};
+    Frame::Earlier pass{.stands = precedent_.stands};
+    for (const ActivityRecord* record : precedent_.records) {
+      pass.paths.push_back(record ? std::optional(iteration_path(record->path, iteration))
+                                  : std::nullopt);
+    }
+    return pass;
+  }
+
+  // With other arguments, nothing that an earlier child did can stand for this one.
+  [[nodiscard]] std::optional<Start::Rerun> earlier_child() const {
+    for (const ActivityRecord* record : precedent_.records) {
+      if (!record || record->input != settings_.value()) continue;
+      if (const auto child = runtime_.history.started_under(child_key(*record)))
+        return Start::Rerun{child->id};
+    }
+    return std::nullopt;
   }
 
   [[nodiscard]] Pause pause() const {
@@ -258,6 +295,7 @@ private:
             activity_,
             record_,
             frame_,
+            secrets_,
             [this] { return resolve_input(); },
             [this] { return run_.variables().shown(); },
             [this](std::string_view name, const Value& value) {
@@ -293,6 +331,7 @@ private:
 
   void use_input(const Value& input) {
     settings_ = Properties(input);
+    if (type_.find_secrets) type_.find_secrets(*this);
     record_.input = show("input", input, activity_.secure_input);
   }
 
@@ -304,8 +343,9 @@ private:
     try {
       if (const auto& write = earlier.variable_write)
         write_variable(write->name, write->value, write->append);
-      if (run_.earlier()->sets_return_value(earlier))
-        set_return_value(run_.earlier()->return_value());
+      for (const auto& past : run_.earlier()) {
+        if (past->sets_return_value(earlier)) set_return_value(past->return_value());
+      }
     } catch (const Error& error) {
       ending = failure(Status::Failed, error);
     }
@@ -315,7 +355,7 @@ private:
 
   // The value as the history may show it. If that is not the value, the value is kept aside.
   Value show(const char* key, const Value& value, bool secure) {
-    Value shown = secure ? Value(masked) : runtime_.redactor.redact(value);
+    Value shown = secure ? Value(masked) : secrets_.redact(value);
     if (shown != value) hidden_.set(key, value);
     return shown;
   }
@@ -333,10 +373,13 @@ private:
 
   [[nodiscard]] Ending failure(Status status, const Error& cause) const {
     Error error = cause.at({activity_.where.file, activity_.where.line});
+    if (activity_.secure_input || activity_.secure_output) {
+      error = without_samples(error);
+      if (error.code != "InvalidTemplate") error.excerpt.clear();
+    }
     if (activity_.secure_input) {
       Redactor input;
       add_texts(settings_.value(), input);
-      if (error.code != "InvalidTemplate") error.excerpt.clear();
       error = input.redact(error);
     }
     // The message is ADF's, for pipelines to log; what weir adds for people goes in the details.
@@ -351,6 +394,9 @@ private:
     if (inner_) frame_.adopt_endings(*inner_);
     record_.status = ending.status;
     record_.end = now();
+    run_.secrets().adopt(secrets_, ending.output);
+    run_.secrets().adopt(secrets_, ending.error);
+    if (activity_.secure_output) learn_credentials(ending.output, run_.secrets());
     record_.output = show("output", ending.output, activity_.secure_output);
     record_.error = show("error", ending.error, false);
     publish();
@@ -363,6 +409,7 @@ private:
   const ActivityType& type_;
   ActivityRecord record_;
   Precedent precedent_;
+  Redactor secrets_;
   Object hidden_;
   std::stop_source stop_;
   StopLink on_cancel_;
@@ -404,7 +451,7 @@ Task<Ending> run_activity(Frame& frame, const pipelines::Activity& activity, Act
       if (type.external) end_effect(runtime);
     }
     try {
-      if (type.external && !had_ended) co_await runtime.durable();
+      if (type.external && !had_ended) co_await runtime.durable_when_room(frame.stop());
       if (!retry_at.is_null())
         co_await runtime.executor.sleep(retry_at.integer() - frame.now(), frame.stop());
     } catch (...) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/properties.hpp"
+#include "core/redactor.hpp"
 #include "engine/records.hpp"
 #include "engine/task.hpp"
 #include "pipelines/program.hpp"
@@ -49,6 +50,9 @@ public:
   [[nodiscard]] virtual std::stop_token stop() const = 0;
   [[nodiscard]] virtual Ticks now() const = 0;
 
+  // What is added here is masked in this attempt's record, and wherever its result takes it.
+  virtual Redactor& secrets() = 0;
+
   // These three may be called from blocking work too.
   virtual void warn(const std::string& message) = 0;
   virtual void report(const Progress& progress) = 0;
@@ -86,6 +90,8 @@ struct ActivityType {
   bool stand_in = false;
   // Whether an external one that a crash caught in flight can run again without harm.
   bool (*is_repeatable)(Context&) = nullptr;
+  // Adds the secrets among its settings, before those are recorded.
+  void (*find_secrets)(Context&) = nullptr;
 };
 
 }  // namespace weir::engine

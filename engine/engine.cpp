@@ -34,6 +34,18 @@ Task<> Runtime::durable() {
   if (failure) std::rethrow_exception(failure);
 }
 
+Task<> Runtime::durable_when_room(std::stop_token stop) {
+  for (bool has_told = false;; has_told = true) {
+    try {
+      co_await durable();
+      co_return;
+    } catch (const NoRoom& full) {
+      if (!has_told) observer.on_waiting_for_room(full.message);
+    }
+    co_await executor.sleep(ticks_per_second / 2, stop);
+  }
+}
+
 Engine::Engine(const Path& state, unsigned threads, Clock clock, TypeResolver resolve,
                Redactor& redactor, Observer& observer)
     : runtime_(state, threads, std::move(clock), std::move(resolve), redactor, observer),

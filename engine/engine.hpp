@@ -25,6 +25,8 @@ public:
   virtual void on_run(const RunRecord& /*run*/) {}
   // A run has ended, and the store has had that, or has failed to take it.
   virtual void on_run_saved() {}
+  // The store has no room, and a run waits for some.
+  virtual void on_waiting_for_room(const std::string& /*reason*/) {}
   virtual void on_activity(const ActivityRecord& /*activity*/) {}
   virtual void on_progress(const ActivityRecord& /*activity*/, const Progress& /*progress*/) {}
 };
@@ -67,10 +69,12 @@ struct Runtime {
 
   // Resumes once all that was written so far is on disk; throws if it cannot be.
   Task<> durable();
+  // The same, but it waits for as long as the disk is full, or until `stop` fires.
+  Task<> durable_when_room(std::stop_token stop);
 
   Clock clock;
   TypeResolver resolve;
-  Redactor& redactor;
+  Redactor& redactor;  // Of the secrets that outlast any run.
   Observer& observer;
   Path state;
   Vault vault;
@@ -118,6 +122,8 @@ public:
   // Cancels every run, present and future.
   void cancel_all() { runtime_.shutdown.request_stop(); }
 
+  // Whether the last records that it had for the store could not be written.
+  [[nodiscard]] bool is_store_failing() const { return runtime_.journal.is_failing(); }
   History& history() { return runtime_.history; }
   // The definitions that a run was started with, secrets and all.
   Value sources_of(const Origin& origin);

@@ -22,6 +22,13 @@ Value as_expression_value(const Ending& ending) {
   return value;
 }
 
+// None, if the activity is to be new work.
+std::size_t runs_that_saw(const Precedent& precedent) {
+  if (!precedent.stands) return 0;
+  const auto origin = std::ranges::find(precedent.records, precedent.earlier);
+  return static_cast<std::size_t>(origin - precedent.records.begin()) + 1;
+}
+
 Task<std::pair<std::size_t, Ending>> numbered(std::size_t index, Task<Ending> work) {
   Ending ending = co_await work;
   co_return std::pair{index, std::move(ending)};
@@ -31,7 +38,7 @@ Task<std::pair<std::size_t, Ending>> numbered(std::size_t index, Task<Ending> wo
 
 Frame::Frame(std::shared_ptr<Run> run, std::stop_token stop)
     : run_(std::move(run)), stop_(std::move(stop)) {
-  if (run_->earlier()) earlier_.path = "";
+  earlier_.paths.assign(run_->earlier().size(), "");
 }
 
 Frame::Frame(const Frame& outer, const ActivityRecord& container,
@@ -51,16 +58,19 @@ Task<BlockResult> Frame::run(const pipelines::Block& block) {
   Plan plan(block);
   TaskGroup<std::pair<std::size_t, Ending>> running(run_->runtime().executor);
   bool cut_short = false;
-  std::vector<bool> is_new_work(block.activities.size());
+  // For each activity, how many of the earlier runs saw the result that it now has. Only in those
+  // can the work that follows it stand.
+  std::vector<std::size_t> seen_by(block.activities.size());
   while (true) {
     while (const auto step = plan.take_ready()) {
       const pipelines::Activity& activity = block.activities[step->index];
-      const bool follows_new_work = std::ranges::any_of(
-          activity.depends_on,
-          [&](const pipelines::Dependency& parent) { return is_new_work[parent.on]; });
-      const Precedent precedent = precedent_of(activity, follows_new_work);
+      std::size_t earlier_runs = earlier_.paths.size();
+      for (const pipelines::Dependency& parent : activity.depends_on)
+        earlier_runs = std::min(earlier_runs, seen_by[parent.on]);
+      const Precedent precedent = precedent_of(activity, earlier_runs);
       const bool runs = step->runs && !activity.inactive_as;
-      is_new_work[step->index] = runs ? !precedent.stands : follows_new_work;
+      seen_by[step->index] = runs ? runs_that_saw(precedent) : earlier_runs;
+
       if (stop_.stop_requested()) {
         cut_short = true;
       } else if (runs) {
@@ -93,18 +103,42 @@ BlockFailure Frame::failure_of(const pipelines::Activity& activity) const {
   return {activity.name, endings_.at(activity.name).error["message"].string()};
 }
 
-Precedent Frame::precedent_of(const pipelines::Activity& activity, bool follows_new_work) const {
+bool Frame::can_stand(const pipelines::Activity& activity, const ActivityRecord& record,
+                      const std::string& reruns_from) const {
+  const bool holds_start =
+      !reruns_from.empty() && std::ranges::any_of(activity.blocks, [&](const auto& inner) {
+        return inner.contains(reruns_from);
+      });
+  const bool was_handled = earlier_.stands && is_failure(record.status);
+  return (record.status == Status::Succeeded || was_handled) && !holds_start;
+}
+
+Precedent Frame::precedent_of(const pipelines::Activity& activity, std::size_t runs) const {
   Precedent found;
   if (const Past* past = run_->own_past()) found.own = past->at(path_in(path_, activity));
-  const std::string& from = run_->reruns_from();
-  if (!earlier_.path || follows_new_work || iequals(activity.name, from)) return found;
-  const ActivityRecord* earlier = run_->earlier()->at(path_in(*earlier_.path, activity));
-  if (!earlier || earlier->type != activity.type) return found;
-  const auto holds_start = [&](const pipelines::Block& inner) { return inner.contains(from); };
-  found.earlier = earlier;
-  found.stands =
-      (earlier->status == Status::Succeeded || (earlier_.stands && is_failure(earlier->status))) &&
-      (from.empty() || std::ranges::none_of(activity.blocks, holds_start));
+  if (iequals(activity.name, run_->reruns_from())) return found;
+
+  // Goes back through the runs that only took the result over, to the one that made it.
+  const Past* newer = nullptr;
+  bool is_origin = false;
+  for (std::size_t i = 0; i < runs; ++i) {
+    const Past& past = *run_->earlier()[i];
+    const auto& path = earlier_.paths[i];
+    const ActivityRecord* record = path ? past.at(path_in(*path, activity)) : nullptr;
+    if (record && record->type != activity.type) record = nullptr;
+    found.records.push_back(record);
+
+    if (record && newer && !is_origin) {
+      is_origin = activity.blocks.empty() ? found.earlier->checkpoint["reusedFrom"].is_null()
+                                          : !can_stand(activity, *record, newer->reran_from);
+    }
+    if (record && !is_origin) {
+      found.earlier = record;
+      newer = &past;
+    }
+    if (iequals(activity.name, past.reran_from)) break;
+  }
+  found.stands = found.earlier && can_stand(activity, *found.earlier, run_->reruns_from());
   return found;
 }
 

@@ -24,10 +24,11 @@ inline std::string iteration_path(const std::string& path, std::optional<std::in
 // their expressions see.
 class Frame final : public expressions::Scope {
 public:
-  // The same pass in the run that this one repeats.
+  // The same pass in the runs that this one repeats.
   struct Earlier {
-    std::optional<std::string> path;  // Nothing if there was none.
-    bool stands = false;              // All of it, handled failures too.
+    // One for each run of the lineage that still counts; nothing where there was no such pass.
+    std::vector<std::optional<std::string>> paths;
+    bool stands = false;  // All of it, handled failures too.
   };
 
   // The pipeline's own body.
@@ -54,8 +55,10 @@ public:
   [[nodiscard]] Value item() const override;
 
 private:
-  [[nodiscard]] Precedent precedent_of(const pipelines::Activity& activity,
-                                       bool follows_new_work) const;
+  // It looks at the newest `runs` of the lineage.
+  [[nodiscard]] Precedent precedent_of(const pipelines::Activity& activity, std::size_t runs) const;
+  [[nodiscard]] bool can_stand(const pipelines::Activity& activity, const ActivityRecord& record,
+                               const std::string& reruns_from) const;
   [[nodiscard]] BlockFailure failure_of(const pipelines::Activity& activity) const;
   void pass_over(const pipelines::Activity& activity, Status status, const Precedent& precedent);
   void remember(const std::string& name, const Ending& ending);

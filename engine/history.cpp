@@ -119,6 +119,19 @@ std::vector<RunRecord> History::children(const RunRecord& run) {
   return select("WHERE start_key > ?1 AND start_key < ?1 || '~' ORDER BY sequence", run.id);
 }
 
+std::vector<RunRecord> History::group_up_to(std::string_view run_id) {
+  return select(R"(
+      WHERE group_id = (SELECT group_id FROM runs WHERE id = ?1)
+        AND sequence <= (SELECT sequence FROM runs WHERE id = ?1) ORDER BY sequence DESC)",
+                run_id);
+}
+
+RunRecord History::latest_in_group(const RunRecord& run) {
+  std::vector<RunRecord> runs =
+      select("WHERE group_id = ?1 ORDER BY sequence DESC LIMIT 1", run.group_id);
+  return runs.empty() ? run : std::move(runs[0]);
+}
+
 std::optional<RunRecord> History::started_under(std::string_view start_key) {
   std::vector<RunRecord> runs = select("WHERE start_key = ?1", start_key);
   return runs.empty() ? std::nullopt : std::optional(std::move(runs[0]));

@@ -22,6 +22,9 @@ public:
   // Newest first. A negative limit, and an empty filter, take all.
   std::vector<RunRecord> list(std::int64_t limit, std::string_view pipeline = {});
   std::vector<RunRecord> children(const RunRecord& run);
+  // The run, and the earlier ones of its group, newest first.
+  std::vector<RunRecord> group_up_to(std::string_view run_id);
+  RunRecord latest_in_group(const RunRecord& run);
   std::optional<RunRecord> started_under(std::string_view start_key);
   // In start order: all, or those with these ordinals.
   std::vector<ActivityRecord> activities(const RunRecord& run,

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/redactor.hpp"
 #include "engine/records.hpp"
 #include "expressions/scope.hpp"
 #include "pipelines/pipeline.hpp"
@@ -14,6 +15,7 @@ struct Pause {
   const pipelines::Activity& activity;
   const ActivityRecord& record;
   const expressions::Scope& scope;
+  const Redactor& secrets;  // Of its run.
   // Its settings as they would be resolved now, with nothing masked. Throws what that would.
   std::function<Value()> input;
   std::function<Value()> variables;  // As the history would show them.

@@ -1,6 +1,7 @@
 #include "engine/journal.hpp"
 
 #include <fcntl.h>
+#include <sqlite3.h>
 
 #include "core/encoding.hpp"
 #include "core/json.hpp"
@@ -16,6 +17,16 @@ constexpr std::size_t max_queued = 20'000;
 
 std::string warnings_json(const RunRecord& run) {
   return to_json(Array(run.warnings.begin(), run.warnings.end()));
+}
+
+Error not_saved(const Error& cause) {
+  return {"RunStoreFailure", "The run's history cannot be saved: " + cause.message};
+}
+
+// A quota, or a limit on the size of files, shows as an I/O error.
+bool is_lack_of_room(const sqlite::Failure& cause) {
+  const int family = cause.result & 0xFF;
+  return family == SQLITE_FULL || family == SQLITE_IOERR;
 }
 
 }  // namespace
@@ -161,10 +172,13 @@ void Journal::write_until(const std::stop_token& stop) {
     try {
       writer_->commit(batch);
       batch.clear();
+    } catch (const sqlite::Failure& cause) {
+      failure = is_lack_of_room(cause) ? std::make_exception_ptr(NoRoom(not_saved(cause)))
+                                       : std::make_exception_ptr(not_saved(cause));
     } catch (...) {
-      failure = std::make_exception_ptr(Error(
-          "RunStoreFailure", "The run's history cannot be saved: " + current_error().message));
+      failure = std::make_exception_ptr(not_saved(current_error()));
     }
+    is_failing_ = failure != nullptr;
     for (const auto& done : waiting) done(failure);
   }
 }

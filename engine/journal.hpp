@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <memory>
@@ -12,6 +13,11 @@
 #include "engine/records.hpp"
 
 namespace weir::engine {
+
+// The store could not be written, for a reason that freeing some disk may mend.
+struct NoRoom : Error {
+  explicit NoRoom(const Error& cause) : Error(cause) {}
+};
 
 // Writes this process's runs to the store. Changes queue up and one thread commits all that are
 // waiting together, in order: once one is durable, so is every one before it.
@@ -37,6 +43,7 @@ public:
   void when_durable(std::function<void(std::exception_ptr)> done);
   // Whether so much is queued that callers should wait before they add more.
   [[nodiscard]] bool is_behind() const;
+  [[nodiscard]] bool is_failing() const { return is_failing_; }
 
 private:
   using Change = std::variant<std::pair<RunRecord, Origin>, RunRecord, ActivityRecord, Edit>;
@@ -54,6 +61,7 @@ private:
   std::condition_variable_any wake_;
   std::vector<Change> queued_;
   std::vector<std::function<void(std::exception_ptr)>> waiting_;
+  std::atomic<bool> is_failing_ = false;
   std::jthread thread_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/credentials.hpp"
 #include "core/text.hpp"
 
 namespace weir::engine {
@@ -16,6 +17,7 @@ void learn_secrets(const Value& shown, const Value& real, Redactor& redactor) {
   for (auto member = real.object().begin(); const auto& entry : shown.object()) {
     if (member != real.object().end()) learn_secrets(entry.second, (member++)->second, redactor);
   }
+  if (shown.string() == masked) learn_credentials(real, redactor);
   if (!real.is_string() || shown == real) return;
   const std::vector<std::string> plain = split(shown.string(), masked);
   const std::string& text = real.string();
@@ -66,6 +68,26 @@ const ActivityRecord* Past::below(const std::string& path, std::string_view name
     if (record.end && iequals(record.name, name) && record.path.starts_with(prefix)) return &record;
   }
   return nullptr;
+}
+
+Lineage lineage_of(History& history, Vault& vault, Redactor& redactor, std::string_view latest) {
+  Lineage lineage;
+  for (const RunRecord& run : history.group_up_to(latest)) {
+    const Value began_with = vault.open(history.origin(run).sealed);
+    lineage.push_back(std::make_unique<Past>(history, vault, redactor, run));
+    lineage.back()->reran_from = began_with["from"].string();
+    if (began_with["earlier"].string().empty()) break;
+  }
+  return lineage;
+}
+
+void learn_credentials(const Value& secure, Redactor& redactor) {
+  constexpr std::size_t shortest = 8;
+  std::vector<std::string_view> found = credentials_named_in(secure);
+  found.emplace_back(secure["value"].string());  // Where Key Vault puts a secret.
+  for (const std::string_view text : found) {
+    if (text.size() >= shortest) redactor.add(text);
+  }
 }
 
 std::string child_key(const ActivityRecord& attempt) {

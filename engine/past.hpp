@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <unordered_map>
 
 #include "core/redactor.hpp"
@@ -25,6 +26,8 @@ public:
     return record.id == returned_by_;
   }
 
+  std::string reran_from;  // The activity that it was told to run again, if it was a rerun.
+
 private:
   std::vector<ActivityRecord> records_;
   std::unordered_map<std::string_view, const ActivityRecord*> by_path_;
@@ -32,12 +35,22 @@ private:
   std::string returned_by_;
 };
 
+// The runs whose successes a rerun takes over, newest first: `latest`, and those of its group back
+// to the last that began afresh. One that was cancelled may not have reached all that those did.
+using Lineage = std::vector<std::unique_ptr<Past>>;
+Lineage lineage_of(History& history, Vault& vault, Redactor& redactor, std::string_view latest);
+
 // What is known of an activity before it starts.
 struct Precedent {
-  const ActivityRecord* own = nullptr;      // In this run, before a restart.
-  const ActivityRecord* earlier = nullptr;  // In the run that this one repeats.
+  const ActivityRecord* own = nullptr;  // In this run, before a restart.
+  // In each run of the lineage that still counts for it; null in one that did not reach it.
+  std::vector<const ActivityRecord*> records;
+  const ActivityRecord* earlier = nullptr;  // The last of those in which it did the work itself.
   bool stands = false;                      // The earlier result is taken over as it is.
 };
+
+// Has the tokens, keys and passwords in a secure value masked wherever they go.
+void learn_credentials(const Value& secure, Redactor& redactor);
 
 // The key under which an attempt starts its child run.
 std::string child_key(const ActivityRecord& attempt);

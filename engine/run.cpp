@@ -60,7 +60,12 @@ void Run::enrol() {
 Task<bool> Run::enter_queue() {
   if (std::exchange(entered_, true)) co_return !refusal_;
   try {
-    co_await runtime_.durable();
+    // Only new work is turned away while the disk is full.
+    if (parent_) {
+      co_await runtime_.durable_when_room(stop_.get_token());
+    } else {
+      co_await runtime_.durable();
+    }
     if (!pipeline_.concurrency) co_return true;
     std::int64_t ahead = 0;
     co_await runtime_.executor.blocking([&] { ahead = runtime_.history.runs_ahead_of(id()); });
@@ -130,9 +135,9 @@ Task<> Run::conclude(Status status, std::string message) {
                       ", because the failure was handled: ", abbreviate(failure.first, 400)));
     }
     record_.status = status;
-    record_.message = runtime_.redactor.redact(message);
+    record_.message = secrets_.redact(message);
     record_.end = runtime_.clock.now();
-    record_.variables = runtime_.redactor.redact(variables_.shown());
+    record_.variables = secrets_.redact(variables_.shown());
     publish();
     // It may have ended before it came back to a child that it had been waiting for.
     if (own_past_)
@@ -166,8 +171,8 @@ Task<> Run::conclude(Status status, std::string message) {
 
 void Run::add_warning(const std::string& message) {
   auto& warnings = record_.warnings;
-  const std::string text = warnings.size() < max_warnings ? runtime_.redactor.redact(message)
-                                                          : "Further warnings are left out.";
+  const std::string text =
+      warnings.size() < max_warnings ? secrets_.redact(message) : "Further warnings are left out.";
   if (!std::ranges::contains(warnings, text)) warnings.push_back(text);
 }
 

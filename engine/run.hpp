@@ -63,11 +63,14 @@ public:
   [[nodiscard]] const std::stop_source& stop() const { return stop_; }
   [[nodiscard]] const Value& pipeline_value() const { return pipeline_value_; }
   [[nodiscard]] const Value& trigger_value() const { return trigger_value_; }
-  // What it did before a restart, and what the run that it repeats did. Each may be null.
+  // What it did before a restart; null if there was none.
   [[nodiscard]] const Past* own_past() const { return own_past_.get(); }
-  [[nodiscard]] const Past* earlier() const { return earlier_.get(); }
+  // Empty unless it is a rerun that passes over successes.
+  [[nodiscard]] const Lineage& earlier() const { return earlier_; }
   [[nodiscard]] const std::string& reruns_from() const { return reruns_from_; }
   Variables& variables() { return variables_; }
+  // They are masked in it and in its children, and end with it.
+  Redactor& secrets() { return secrets_; }
 
   std::int64_t next_ordinal() { return ordinals_++; }
   void warn(const std::string& message);
@@ -99,6 +102,7 @@ private:
   std::shared_ptr<const pipelines::Program> program_;
   const pipelines::Pipeline& pipeline_;
   std::shared_ptr<Run> parent_;
+  Redactor secrets_;
   bool awaited_ = false;
   bool recursive_ = false;
   std::shared_ptr<Family> family_;
@@ -107,7 +111,7 @@ private:
   Origin origin_;
   bool recorded_ = false;
   std::unique_ptr<Past> own_past_;
-  std::unique_ptr<Past> earlier_;
+  Lineage earlier_;
   std::string reruns_from_;
   Value pipeline_value_;
   Value trigger_value_;

@@ -1,6 +1,7 @@
 // How a run comes to be: new, as a rerun, or from the store.
 
 #include <algorithm>
+#include <set>
 
 #include "core/encoding.hpp"
 #include "core/json.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 std::shared_ptr<const Origin::Definitions> definitions_of(const pipelines::Program& program,
                                                           Runtime& runtime) {
-  const Value shown = runtime.redactor.redact(program.sources);
+  const Value shown = runtime.redactor.redact_definition(program.sources);
   const std::string text = to_json(shown);
   // Definitions that differ only in a secret are not the same, and a hash must not give it away.
   const std::string sealed = shown == program.sources ? "" : runtime.vault.seal(program.sources);
@@ -21,6 +22,31 @@ std::shared_ptr<const Origin::Definitions> definitions_of(const pipelines::Progr
       sealed.empty() ? text : secret_in(run_key_file(runtime.state)) + to_json(program.sources));
   return std::make_shared<Origin::Definitions>(Origin::Definitions{hash, text, sealed});
 }
+
+// The names and texts of a program's definitions. They are gathered only if a secret is ever found.
+class WrittenTexts {
+public:
+  explicit WrittenTexts(Value sources) : sources_(std::move(sources)) {}
+
+  bool contains(const std::string& text) {
+    std::call_once(gathered_, [&] { add(Redactor().redact_definition(sources_)); });
+    return texts_.contains(text);
+  }
+
+private:
+  void add(const Value& value) {
+    if (value.is_string()) texts_.insert(value.string());
+    for (const Value& item : value.array()) add(item);
+    for (const auto& [name, member] : value.object()) {
+      texts_.insert(name);
+      add(member);
+    }
+  }
+
+  Value sources_;
+  std::once_flag gathered_;
+  std::set<std::string> texts_;
+};
 
 void check_rerun(const Start::Rerun& rerun, const RunRecord& repeated,
                  const pipelines::Pipeline& pipeline) {
@@ -44,10 +70,15 @@ Run::Run(Runtime& runtime, std::shared_ptr<const pipelines::Program> program,
       program_(std::move(program)),
       pipeline_(program_->pipeline(pipeline)),
       parent_(parent ? parent->run : nullptr),
+      secrets_(parent ? &parent_->secrets_ : &runtime.redactor),
       awaited_(parent && parent->waits),
       family_(parent ? parent_->family_ : std::make_shared<Family>()),
       on_shutdown_(runtime.shutdown.get_token(), stop_),
-      variables_(pipeline_.variables) {}
+      variables_(pipeline_.variables) {
+  if (parent) return;
+  const auto written = std::make_shared<WrittenTexts>(program_->sources);
+  secrets_.set_definitions([written](const std::string& text) { return written->contains(text); });
+}
 
 Run::Run(Runtime& runtime, const Start& start, const Parent* parent)
     : Run(runtime, start.program, start.pipeline, parent) {
@@ -55,11 +86,12 @@ Run::Run(Runtime& runtime, const Start& start, const Parent* parent)
   std::optional<RunRecord> repeated;
   if (start.rerun) {
     repeated = runtime_.history.find(start.rerun->run_id);
+    // What a later run of its group has done must not be done again either.
+    if (start.rerun->passes_over) repeated = runtime_.history.latest_in_group(*repeated);
     check_rerun(*start.rerun, *repeated, pipeline_);
     if (start.rerun->joins_group) record_.group_id = repeated->group_id;
     if (start.rerun->passes_over)
-      earlier_ =
-          std::make_unique<Past>(runtime_.history, runtime_.vault, runtime_.redactor, *repeated);
+      earlier_ = lineage_of(runtime_.history, runtime_.vault, secrets_, repeated->id);
     reruns_from_ = start.rerun->from;
   }
   describe_start(start, parent,
@@ -71,7 +103,7 @@ Run::Run(Runtime& runtime, const Start& start, const Parent* parent)
              start.firing.transform([](const Start::Firing& firing) { return firing.id; }),
              runtime_.vault.seal(Object{{"pipeline", pipeline_value_},
                                         {"trigger", trigger_value_},
-                                        {"earlier", earlier_ ? repeated->id : ""},
+                                        {"earlier", earlier_.empty() ? "" : repeated->id},
                                         {"from", reruns_from_}})};
   if (parent) check_recursion(*parent);
 }
@@ -87,8 +119,7 @@ Run::Run(Runtime& runtime, std::shared_ptr<const pipelines::Program> program, Ru
   trigger_value_ = began_with["trigger"];
   reruns_from_ = began_with["from"].string();
   if (const std::string& id = began_with["earlier"].string(); !id.empty())
-    earlier_ = std::make_unique<Past>(runtime_.history, runtime_.vault, runtime_.redactor,
-                                      runtime_.history.find(id));
+    earlier_ = lineage_of(runtime_.history, runtime_.vault, secrets_, id);
   restore();
   if (parent) check_recursion(*parent);
 }
@@ -96,10 +127,10 @@ Run::Run(Runtime& runtime, std::shared_ptr<const pipelines::Program> program, Ru
 void Run::restore() {
   for (const pipelines::Declaration& declared : pipeline_.parameters) {
     if (declared.type == pipelines::ValueType::SecureString)
-      runtime_.redactor.add(pipeline_value_["parameters"][declared.name].string());
+      secrets_.add(pipeline_value_["parameters"][declared.name].string());
   }
   if (record_.status == Status::Canceling) stop_.request_stop();
-  own_past_ = std::make_unique<Past>(runtime_.history, runtime_.vault, runtime_.redactor, record_);
+  own_past_ = std::make_unique<Past>(runtime_.history, runtime_.vault, secrets_, record_);
   std::vector<VariableWrite> writes;
   for (const ActivityRecord& activity : own_past_->all()) {
     ordinals_ = activity.ordinal + 1;
@@ -110,7 +141,7 @@ void Run::restore() {
   std::ranges::sort(writes, {}, &VariableWrite::order);
   for (const VariableWrite& write : writes) variables_.restore(write);
   return_value_ = own_past_->return_value();
-  record_.variables = runtime_.redactor.redact(Variables(pipeline_.variables).shown());
+  record_.variables = secrets_.redact(Variables(pipeline_.variables).shown());
 }
 
 Object Run::bind_parameters(const Start& start, const Parent* parent, const RunRecord* repeated) {
@@ -128,13 +159,13 @@ Object Run::bind_parameters(const Start& start, const Parent* parent, const RunR
   for (const pipelines::Declaration& declared : pipeline_.parameters) {
     const Value& value = *bound.values.find_exact(declared.name);
     const bool secret = declared.type == pipelines::ValueType::SecureString;
-    if (secret) runtime_.redactor.add(value.string());
+    if (secret) secrets_.add(value.string());
     const bool hidden = secret ||
                         (parent && parent->secure_input && arguments.find(declared.name)) ||
                         (repeated && repeated->parameters[declared.name] == Value(masked));
     shown.add(declared.name, hidden ? Value(masked) : value);
   }
-  record_.parameters = runtime_.redactor.redact(Value(shown));
+  record_.parameters = secrets_.redact(Value(shown));
   for (const std::string& warning : bound.warnings) add_warning(warning);
   return bound.values;
 }
@@ -172,7 +203,7 @@ void Run::describe_start(const Start& start, const Parent* parent, const Object&
   record_.pipeline = pipeline_.name;
   record_.status = pipeline_.concurrency ? Status::Queued : Status::InProgress;
   record_.invoked_by = std::move(invoked_by);
-  record_.variables = runtime_.redactor.redact(variables_.shown());
+  record_.variables = secrets_.redact(variables_.shown());
 }
 
 }  // namespace weir::engine

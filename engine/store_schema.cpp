@@ -118,14 +118,24 @@ constexpr std::string_view schema = R"(
   );
 )";
 
+// Inputs and outputs are the user's data. SQLite gives its other files the mode of the first.
+void keep_private(const Path& file) {
+  using std::filesystem::perms;
+  std::error_code missing_or_not_ours;
+  std::filesystem::permissions(file, perms::group_all | perms::others_all,
+                               std::filesystem::perm_options::remove, missing_or_not_ours);
+}
+
 }  // namespace
 
 std::unique_ptr<sqlite::Connection> open_run_store(const Path& state) {
   const Path file = run_store_file(state);
   sqlite::create_database(file, {}, [](const Path& draft) {
+    keep_private(draft);
     sqlite::Connection(draft).execute(
         cat("BEGIN;", schema, "PRAGMA user_version = ", format_version, "; COMMIT"));
   });
+  for (const char* suffix : {"", "-wal", "-shm"}) keep_private(file.string() + suffix);
   auto connection = std::make_unique<sqlite::Connection>(file);
   if (const auto version = connection->query_integer("PRAGMA user_version");
       version != format_version) {
@@ -136,6 +146,10 @@ std::unique_ptr<sqlite::Connection> open_run_store(const Path& state) {
   }
   connection->execute("PRAGMA synchronous = FULL");
   return connection;
+}
+
+void try_writing(const Path& state) {
+  open_run_store(state)->execute(cat("PRAGMA user_version = ", format_version));
 }
 
 Path owner_lock_file(const Path& state, const std::string& owner) {

@@ -15,6 +15,9 @@ inline Path run_key_file(const Path& state) { return state / "runs.key"; }
 // Opens the store in a state folder, creating it if need be. Refuses a later format.
 std::unique_ptr<sqlite::Connection> open_run_store(const Path& state);
 
+// Commits a change that changes nothing. Throws if the store cannot be written.
+void try_writing(const Path& state);
+
 // The file that a process keeps locked for as long as it owns runs.
 Path owner_lock_file(const Path& state, const std::string& owner);
 

@@ -1,5 +1,7 @@
 #include "pipelines/config.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -12,7 +14,7 @@ namespace {
 
 constexpr std::string_view section_keys =
     "linkedServices network secrets globalParameters activities dataFlows serve triggers alerts "
-    "validate";
+    "validate allowLoss";
 constexpr std::string_view binding_kinds = "folder tsql sqlite postgres odbc azure live";
 
 [[noreturn]] void reject(const Value& json, std::string message, std::string hint = {}) {
@@ -115,6 +117,23 @@ void apply_daemon(const Properties& layer, Config& config) {
     config.alerts[name] = read_alert_channel(name, layer.child("alerts").child(name), config.file);
 }
 
+void apply_allowed_losses(const Properties& section, Config& config) {
+  for (const auto& [name, entry] : section.value().object()) {
+    if (!name.contains('/') && !name.contains('*')) {
+      reject(entry, cat("'", name, "' under allowLoss names no activity."),
+             cat("write Pipeline/Activity, or \"", name, "/*\" for all of a pipeline's"));
+    }
+    LossSet allowed;
+    for (const std::string& code : read_list(section, name)) {
+      const auto loss = find_loss(code);
+      if (!loss)
+        reject(entry, cat("No loss has the code '", code, "'."), suggest(code, loss_codes()));
+      allowed.add(*loss);
+    }
+    config.allowed_losses[name] = allowed;
+  }
+}
+
 // Each entry that `layer` names replaces the one in `config`.
 void apply(const Properties& layer, Config& config) {
   const Properties services = layer.child("linkedServices");
@@ -145,6 +164,7 @@ void apply(const Properties& layer, Config& config) {
     config.global_parameters.set(name, value);
   apply_network(layer.child("network"), config);
   apply_daemon(layer, config);
+  apply_allowed_losses(layer.child("allowLoss"), config);
   check_keys(layer.child("validate"), "ignore");
   if (layer["validate"].object().find("ignore"))
     config.ignored_warnings = read_list(layer.child("validate"), "ignore");
@@ -206,6 +226,19 @@ bool Config::runs_on_spark(std::string_view pipeline, std::string_view activity,
                            std::string_view type) const {
   const std::string* own = entry_for(engines, pipeline, activity, type);
   return own ? *own == "spark" : flow_engine == "spark" && iequals(type, "ExecuteDataFlow");
+}
+
+LossSet Config::losses_allowed(std::string_view pipeline, std::string_view activity) const {
+  LossSet allowed;
+  for (const auto& [pattern, losses] : allowed_losses) {
+    // Only * is a wildcard.
+    std::string escaped = pattern;
+    for (const char* special : {"\\", "?", "["})
+      escaped = replace_all(escaped, special, cat("\\", special));
+    if (::fnmatch(escaped.c_str(), cat(pipeline, "/", activity).c_str(), FNM_CASEFOLD) == 0)
+      allowed.add(losses);
+  }
+  return allowed;
 }
 
 Config read_config(const Path& file, const std::string& label, const std::string& profile) {

@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/loss.hpp"
 #include "core/properties.hpp"
 #include "core/text.hpp"
 #include "core/value.hpp"
@@ -71,6 +72,7 @@ struct Config {
   Object spark;                   // The rest of `dataFlows`, which is checked when it is used.
   std::string flow_memory_limit;  // Such as 2GB; empty for most of the machine's.
 
+  NameMap<LossSet> allowed_losses;  // By Pipeline/Activity, where * is a wildcard.
   std::vector<std::string> ignored_warnings;
   bool skips_pauses = false;  // Between requests: in a test, nothing real is at the other end.
   ServeSettings serve;
@@ -82,6 +84,8 @@ struct Config {
                                         std::string_view type) const;
   [[nodiscard]] bool runs_on_spark(std::string_view pipeline, std::string_view activity,
                                    std::string_view type) const;
+  // What all the entries of allowLoss that match the activity allow between them.
+  [[nodiscard]] LossSet losses_allowed(std::string_view pipeline, std::string_view activity) const;
 };
 
 // For weir's own files, which take no unknown key. `keys` has spaces between them.

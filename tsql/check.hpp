@@ -15,4 +15,10 @@ bool is_refused_procedure(const ast::Name& name);
 // it says nothing of tables or columns.
 void check_batch(std::string_view batch);
 
+// Each of these says no for a batch that does not parse.
+// Whether it begins a transaction, and has nothing that could end one.
+bool never_commits(std::string_view batch);
+// Whether it has more than one SELECT that returns its rows whichever way the batch goes.
+bool returns_several_results(std::string_view batch);
+
 }  // namespace weir::tsql

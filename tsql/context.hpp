@@ -8,6 +8,7 @@
 
 #include "core/clock.hpp"
 #include "core/override.hpp"
+#include "core/reporter.hpp"
 #include "core/text.hpp"
 #include "tsql/catalog.hpp"
 #include "tsql/error.hpp"
@@ -123,6 +124,7 @@ public:
   std::function<std::vector<Row>(const ObjectPointer& function, const Row& arguments)>
       call_function;
   std::function<void(const std::string&)> warn = [](const std::string&) {};
+  std::function<void(Loss, const Cause&)> lose = [](Loss, const Cause&) {};
   int function_depth = 0;
 
 private:

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/reporter.hpp"
 #include "tsql/values/type.hpp"
 
 namespace weir::sqlite {
@@ -25,6 +26,8 @@ public:
   virtual void print(const std::string& /*message*/) {}
   // From weir, not from the batch.
   virtual void warn(const std::string& /*message*/) {}
+  // The result is about to lack rows without a word from SQL Server. This may throw.
+  virtual void lose(Loss /*loss*/, const Cause& /*cause*/) {}
 };
 
 // Keeps result sets, and passes messages on.
@@ -38,6 +41,7 @@ public:
   }
   void print(const std::string& message) override { outer_.print(message); }
   void warn(const std::string& message) override { outer_.warn(message); }
+  void lose(Loss loss, const Cause& cause) override { outer_.lose(loss, cause); }
 
   std::vector<ResultSet> sets;
 

@@ -71,6 +71,8 @@ std::unique_ptr<BulkLoad> Session::load(
                                       columns, upsert_keys);
 }
 
+std::int64_t Session::open_transactions() const { return state_->context.transaction_count; }
+
 bool Session::settle() {
   Context& context = state_->context;
   const bool open = std::exchange(context.transaction_count, 0) > 0;

@@ -21,16 +21,20 @@ namespace weir::tsql {
 // Rows on their way into one table. Unless committed, none of them arrives.
 class BulkLoad {
 public:
-  struct Totals {
-    std::int64_t repeated_keys = 0;  // Upsert keys that more than one row had.
-    std::int64_t null_keys = 0;      // Rows with a NULL in their key, which match nothing.
+  // The rows of an upsert that cannot be matched one to one.
+  struct KeyFaults {
+    std::vector<std::string> names;     // Of the key's columns.
+    std::vector<std::string> repeated;  // The values of a key that several rows have.
+    std::int64_t null_keys = 0;         // Rows with a NULL in their key.
   };
 
   virtual ~BulkLoad() = default;
   virtual void add(const Row& row) = 0;
+  // After the last row.
+  virtual KeyFaults key_faults() = 0;
   // With `skip`, a row that breaks a key, a NOT NULL or a check is handed to it and left out.
   using Skip = std::function<void(const Error& fault, const std::string& row)>;
-  virtual Totals commit(const Skip& skip) = 0;
+  virtual void commit(const Skip& skip) = 0;
 };
 
 // One connection, for one thread at a time. Faults are SqlErrors; what is not built is an Error
@@ -58,6 +62,8 @@ public:
   std::unique_ptr<BulkLoad> load(std::string_view table, const std::vector<ResultColumn>& columns,
                                  const std::optional<std::vector<std::string>>& upsert_keys);
 
+  // As @@TRANCOUNT gives it.
+  [[nodiscard]] std::int64_t open_transactions() const;
   // Makes what was committed survive a power cut. Returns whether it had to roll back a
   // transaction that was still open.
   bool settle();

@@ -17,8 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void ignore(const std::string& /*warning*/) {}
-
 Ticks read_time(const Properties& owner, std::string_view key, Ticks fallback) {
   if (!owner.has(key)) return fallback;
   const auto time = parse_timestamp(owner.text(key));
@@ -118,7 +116,7 @@ void Sandbox::isolate(pipelines::Config& config, const Case& tested,
 connectors::Service Sandbox::service_named(const std::string& name) {
   return connectors::resolve_service(*workspace.link(pipelines::Kind::LinkedService, name),
                                      Properties(Object{{"referenceName", name}}),
-                                     workspace.clock().now(), ignore);
+                                     workspace.clock().now(), Reporter());
 }
 
 void Sandbox::put_file(const std::string& address, const Value& content, const Case& tested) {
@@ -136,7 +134,7 @@ void Sandbox::put_file(const std::string& address, const Value& content, const C
     const Path made = folder_.path / cat(new_guid(), Path(path).filename().string());
     File(rows, O_WRONLY | O_CREAT).write(to_json(entry.array("rows")));
     const std::stop_source stop;
-    connectors::Transfer transfer{workspace.connections(), stop.get_token(), ignore};
+    connectors::Transfer transfer{workspace.connections(), stop.get_token()};
     connectors::copy(transfer, {connectors::dataset_for(rows)}, {connectors::dataset_for(made)}, {},
                      stop);
     bytes = bytes_of(made);
@@ -163,7 +161,7 @@ void Sandbox::run_sql(const std::string& service, const Value& sql, const Case& 
   const connectors::Service target = service_named(service);
   try {
     connectors::IgnoredResults ignored;
-    const auto database = workspace.connections().database(target, {}, ignore);
+    const auto database = workspace.connections().database(target, {}, Reporter());
     database->execute_script({file.empty() ? sql.string() : read_text_file(file), file,
                               workspace.connections().script_variables(target)},
                              ignored);
@@ -178,15 +176,18 @@ void Sandbox::run_sql(const std::string& service, const Value& sql, const Case& 
 Array Sandbox::table_rows(const std::string& address, std::uint32_t line) {
   const auto [service, table] = split_address(address, line);
   const connectors::Endpoint endpoint{{.properties = Properties(Object{{"tableName", table}})}};
-  return query_rows(service, "SELECT * FROM " + workspace.connections()
-                                                    .database(service_named(service), {}, ignore)
-                                                    ->quote(endpoint.table()));
+  return query_rows(service,
+                    "SELECT * FROM " + workspace.connections()
+                                           .database(service_named(service), {}, Reporter())
+                                           ->quote(endpoint.table()));
 }
 
 Array Sandbox::query_rows(const std::string& service, const std::string& sql) {
   connectors::ScriptOutput output({});
   std::vector<connectors::SqlParameter> none;
-  workspace.connections().database(service_named(service), {}, ignore)->execute(sql, none, output);
+  workspace.connections()
+      .database(service_named(service), {}, Reporter())
+      ->execute(sql, none, output);
   const Value sets = Value(output.finish(false))["resultSets"];
   if (sets.array().empty())
     throw Error("InvalidTest", cat("The query gives no result: ", abbreviate(sql)));
@@ -212,7 +213,7 @@ std::map<std::string, Path> Sandbox::find_files(const std::string& address, std:
 
 Array Sandbox::file_rows(const Path& file) {
   constexpr std::int64_t most = 1'000'000;
-  connectors::Transfer transfer{workspace.connections(), {}, ignore};
+  connectors::Transfer transfer{workspace.connections(), {}};
   Array rows =
       fs::is_directory(file)
           ? dataflow::preview_delta(file, {}, most + 1, transfer).rows

@@ -173,13 +173,14 @@ private:
       if (is_new) {
         const pipelines::Program program =
             pipelines::link(whole_.factory, whole_.config(), pipelines::Kind::DataFlow, name);
-        whole_.flow_checker.check(program, program.data_flow(name),
-                                  Properties(settings_["dataflow"]), on_spark);
+        known->second.losses = whole_.flow_checker.check(
+            program, program.data_flow(name), Properties(settings_["dataflow"]), on_spark);
       }
     } catch (const Error& error) {
-      if (error.code != "DefinitionNotFound") known->second = error;
+      if (error.code != "DefinitionNotFound") known->second.fault = error;
     }
-    if (const auto& fault = known->second)
+    for (const auto& [loss, cause] : known->second.losses) review_.foresee(step_, loss, cause);
+    if (const auto& fault = known->second.fault)
       need({fault->code, cat("In the data flow '", name, "': ", fault->message), fault->hint});
   }
 

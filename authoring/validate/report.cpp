@@ -1,5 +1,7 @@
 #include "authoring/validate/report.hpp"
 
+#include <algorithm>
+
 #include "core/encoding.hpp"
 
 namespace weir::authoring {
@@ -58,6 +60,10 @@ Value to_sarif(const Report& report, const Path& folder) {
   Array described;
   for (const Rule& rule : rules)
     described.emplace_back(Object{{"id", rule.code}, {"shortDescription", text(rule.summary)}});
+  for (const LossKind& kind : loss_kinds()) {
+    if (std::ranges::contains(report.diagnostics, kind.code, &Diagnostic::code))
+      described.emplace_back(Object{{"id", kind.code}, {"shortDescription", text(kind.cause)}});
+  }
   Array results;
   for (const Diagnostic& found : report.diagnostics) {
     const std::string uri = replace_all(

@@ -14,7 +14,11 @@ struct Review {
   std::vector<Diagnostic> diagnostics;
   // The first fault of each that has been looked at.
   std::map<const pipelines::Definition*, std::optional<Error>> checked;
-  NameMap<std::optional<Error>> checked_flows;
+  struct CheckedFlow {
+    std::optional<Error> fault;
+    std::vector<std::pair<Loss, Cause>> losses;
+  };
+  NameMap<CheckedFlow> checked_flows;
 
   [[nodiscard]] const pipelines::Config& config() const { return connections.config(); }
   // Once, however often it is found.
@@ -34,6 +38,8 @@ struct PipelineReview {
   void refuse(const Step& step, std::string message, std::string hint = {}) const;
   void warn(const Step& step, std::string code, std::string message, std::string hint,
             std::uint32_t line = 0) const;
+  // A loss that a run would fail on, unless weir.yaml allows it. In losses.cpp.
+  void foresee(const Step& step, Loss loss, const Cause& cause, std::uint32_t line = 0) const;
   // Whether weir.yaml has something run in its place, or in that of a container of it.
   [[nodiscard]] bool has_stand_in(const Step& step) const;
 };
@@ -48,6 +54,8 @@ void find_needs(const PipelineReview& review);
 // data_rules.cpp and flow_rules.cpp
 void find_data_risks(const PipelineReview& review);
 void find_flow_risks(const PipelineReview& review);
+// losses.cpp: those of data flows are found with their needs.
+void find_losses(const PipelineReview& review);
 // The parameters of a pipeline that have no default, and that `given` leaves out.
 std::vector<std::string> missing_parameters(const pipelines::Factory& factory,
                                             const std::string& pipeline, const Value& given);

@@ -93,6 +93,7 @@ std::vector<std::string> review_pipeline(Review& review, const Definition& defin
     if (faults.empty()) {
       find_data_risks(one);
       find_flow_risks(one);
+      find_losses(one);
     }
     for (const Step& step : outline.steps) {
       if (step.is("ExecutePipeline") && !one.has_stand_in(step))

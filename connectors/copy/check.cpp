@@ -35,8 +35,7 @@ void check_endpoint(const Connections& connections, const Endpoint& endpoint, Us
     connections.check_store(dataset.service);
   }
   if (use == Use::Look || iequals(dataset.type, "Delta")) return;
-  const auto format =
-      make_format(dataset, endpoint.settings.child("formatSettings"), [](const std::string&) {});
+  const auto format = make_format(dataset, endpoint.settings.child("formatSettings"), Reporter());
   std::ignore = Compression(dataset.properties, format->name() == "Parquet");
   if (use == Use::Write && is_one_of(format->name(), "Excel Xml"))
     throw unsupported(cat("writing rows to a dataset of type ", format->name()));

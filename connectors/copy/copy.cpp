@@ -7,6 +7,7 @@
 #include "connectors/copy/pump.hpp"
 #include "connectors/copy/rest.hpp"
 #include "connectors/copy/sink.hpp"
+#include "connectors/copy/table_sink.hpp"
 #include "core/encoding.hpp"
 
 namespace weir::connectors {
@@ -53,7 +54,11 @@ public:
         activity_(activity),
         translator_(activity),
         stop_(stop),
-        moves_files_(from_.settings.child("storeSettings").flag("deleteFilesAfterCompletion")) {}
+        moves_files_(from_.settings.child("storeSettings").flag("deleteFilesAfterCompletion")) {
+    if (!translator_.asks_for_truncation()) return;
+    for (const Loss loss : {Loss::DigitsCut, Loss::TimeCut, Loss::OffsetDropped})
+      transfer.reporter = transfer.reporter.allowing(loss);
+  }
 
   CopyOutcome run(const Offload& offload) {
     std::optional<FileSink> sink;
@@ -74,7 +79,9 @@ public:
                                   ? 2
                                   : 1);
       if (offload && hand_over(offload, sink)) return;
-      sink ? to_files(*sink) : to_rows();
+      if (sink) return to_files(*sink);
+      to_.is_table() ? to_table() : to_rest();
+      if (files_) count_read(files_->files());
     });
     return outcome_;
   }
@@ -120,31 +127,71 @@ private:
     transfer_.files_read += std::ssize(files);
   }
 
-  void move_rows(RowWriter& writer, const Target& target, std::optional<Files> files) {
-    const auto read = [&](RowSink& channel) {
-      on_side("Source", [&] {
-        const Shape shape = shape_for(target.takes_documents);
-        Mapper mapper(transfer_, translator_, source_->has_documents(), target, channel);
-        files ? files_->read(*files, shape, mapper) : source_->read(shape, mapper);
-        mapper.finish();
-      });
+  // Hands the source's rows to a sink: all of them, or those of some files.
+  using Reader = std::function<void(RowSink&)>;
+  [[nodiscard]] Reader reader(Shape shape, bool prefers_text, std::optional<Files> files = {}) {
+    shape.prefers_text = prefers_text;
+    return [this, shape = std::move(shape), files](RowSink& sink) {
+      on_side("Source",
+              [&] { files ? files_->read(*files, shape, sink) : source_->read(shape, sink); });
     };
+  }
+
+  void map_rows(const Reader& read, const Target& target, RowSink& next) {
+    on_side("Source", [&] {
+      Mapper mapper(transfer_, translator_, source_->has_documents(), target, next);
+      read(mapper);
+      mapper.finish();
+    });
+  }
+
+  void move_rows(const Reader& read, const Target& target, RowWriter& writer) {
     Counting counted(transfer_, writer);
-    pump(read, counted, stop_);
+    pump([&](RowSink& channel) { map_rows(read, target, channel); }, counted, stop_);
     writer.commit();
-    if (files_ && !files) count_read(files_->files());
   }
 
   void move_rows(FileSink& sink, const std::string& name, std::optional<Files> files) {
     const Target target{sink.format().has_documents(), sink.format().name() == "DelimitedText"};
-    move_rows(*sink.write_rows(name, !files_), target, files);
+    move_rows(reader(shape_for(target.takes_documents), target.is_text, files), target,
+              *sink.write_rows(name, !files_));
+    if (files_ && !files) count_read(files_->files());
   }
 
-  void to_rows() {
-    const auto writer =
-        to_.is_table() ? open_table_sink(transfer_, to_) : open_rest_sink(transfer_, to_);
-    move_rows(*writer, {.takes_documents = to_.is_rest(), .columns = writer->existing_columns()},
-              std::nullopt);
+  // What has been sent cannot be taken back, so nothing is until every row is known to be sound.
+  void to_rest() {
+    const auto writer = open_rest_sink(transfer_, to_);
+    Spool rows(transfer_);
+    map_rows(reader(shape_for(true), false), {.takes_documents = true}, rows);
+    Counting counted(transfer_, *writer);
+    rows.replay(counted);
+    writer->commit();
+  }
+
+  void to_table() {
+    TableSink sink(transfer_, to_);
+    const Reader read = reader(shape_for(false), !sink.creates_table());
+    if (!sink.has_script() && !sink.creates_table()) {
+      sink.prepare();
+      return move_rows(read, {.columns = sink.existing_columns()}, sink);
+    }
+
+    // The source is read to its end first, so that no lock is held while a slow one is waited for.
+    // But a query on the sink's own database must see what the script has done, as it does in ADF.
+    const Connections& connections = transfer_.connections;
+    const bool follows_script = sink.has_script() && from_.is_table() && on_side("Source", [&] {
+                                  return connections.database_key(from_.dataset.service) ==
+                                         connections.database_key(to_.dataset.service);
+                                });
+    Spool rows(transfer_);
+    if (follows_script) {
+      sink.prepare();
+      source_ = open_table_source(transfer_, from_, false, &sink.database());
+    }
+    read(rows);
+    if (!follows_script) sink.prepare();
+    move_rows([&](RowSink& next) { rows.replay(next); }, {.columns = sink.existing_columns()},
+              sink);
   }
 
   // What rows are written as. Under a fixed name it matters only inside an archive.
@@ -171,7 +218,8 @@ private:
       throw unsupported("a Copy on Spark whose source or sink is not files in a store",
                         "take its engine out of weir.yaml");
     if (!outcome_.parsed) {
-      transfer_.warn("Its files need no parsing, so they were copied as bytes, and not on Spark.");
+      transfer_.reporter.warn(
+          "Its files need no parsing, so they were copied as bytes, and not on Spark.");
       return false;
     }
     const Files files = files_->files();
@@ -216,7 +264,7 @@ private:
       const SelectedFile& file = files[index];
       if (skips_missing && !files_->store()->find(file.path)) {
         ++transfer_.files_skipped;
-        return transfer_.warn(
+        return transfer_.reporter.warn(
             cat("The file '", file.path, "' was gone when its turn came, and was skipped."));
       }
       copy_file(sink, file);

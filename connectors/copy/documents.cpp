@@ -1,8 +1,10 @@
 #include "connectors/copy/documents.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
+#include "connectors/copy/mapped_path.hpp"
 #include "core/json.hpp"
 
 namespace weir::connectors {
@@ -63,42 +65,66 @@ Cell to_cell(const Value& value, const Column& column, std::string& storage) {
   return *exact;
 }
 
+// Records that are keyed by their data would otherwise add a column each.
+constexpr std::size_t max_later_columns = 10'000;
+
+std::string folded(const JsonPath& path) {
+  std::string text = path.rooted ? "$" : "";
+  for (const auto& step : path.steps)
+    text += std::visit([](const auto& part) { return lower(cat("/", part)); }, step);
+  return text;
+}
+
 class Tabulator {
 public:
-  Tabulator(const Shape& shape, const Warn& warn)
-      : shape_(shape), warn_(warn), paths_(shape.paths), guesses_(paths_.size()) {}
+  Tabulator(const Shape& shape, const Reporter& reporter)
+      : has_mappings_(!shape.paths.empty()), reporter_(reporter), guesses_(shape.paths.size()) {
+    std::map<std::string, int> alike;
+    for (const JsonPath& path : shape.paths) ++alike[folded(path)];
+    for (const JsonPath& path : shape.paths) {
+      paths_.emplace_back(path, alike[folded(path)] > 1);
+      note_names(path);
+    }
+    if (!shape.collection) return;
+    collection_.emplace(*shape.collection, false);
+    note_names(*shape.collection);
+  }
 
   void survey(const Value& document) {
-    if (shape_.collection && elements_of(document).empty()) ++without_elements_;
+    if (collection_) collection_->survey(document, read_names_, true);
+    if (collection_ && elements_of(document).empty()) ++without_elements_;
     for (const Value& element : elements_of(document)) {
-      if (shape_.paths.empty()) learn_columns(document, element);
+      if (!has_mappings_) learn_columns(document, element);
       for (std::size_t i = 0; i < paths_.size(); ++i) {
-        if (const Value* value = find(i, document, element)) {
+        const Value& record = paths_[i].path().rooted ? document : element;
+        if (const Value* value = paths_[i].survey(record, read_names_, false))
           guesses_[i].note(*value);
-          found_.insert(i);
-        }
       }
+      if (!has_rows_) first_width_ = paths_.size();
       has_rows_ = true;
     }
   }
 
   Schema conclude() {
+    if (collection_ && !collection_->report(reporter_, "collectionReference") &&
+        without_elements_ > 0) {
+      reporter_.warn(cat(counted(without_elements_, "record"),
+                         " gave no row, having no elements at collectionReference."));
+    }
     for (std::size_t i = 0; i < paths_.size(); ++i) {
-      schema_.push_back(guesses_[i].column(paths_[i].leaf()));
-      if (has_rows_ && !found_.contains(i))
-        warn_(cat("No record has '", paths_[i].leaf(),
-                  "' at its mapped path, so it is always NULL. Case counts."));
+      const MappedPath& path = paths_[i];
+      schema_.push_back(guesses_[i].column(path.path().leaf()));
+      if (!path.report(reporter_, "the mapping's path") && has_rows_ && !path.was_found()) {
+        reporter_.warn(cat("No record has '", path.path().leaf(),
+                           "' at its mapped path, so it is always NULL."));
+      }
     }
-    if (!left_out_.empty()) {
-      warn_(
-          cat("The columns come from the first record, so these members of later ones were not "
-              "copied: ",
-              abbreviate(join({left_out_.begin(), left_out_.end()}, ", "), 200),
-              ". List them in the mappings."));
-    }
-    if (without_elements_ > 0) {
-      warn_(cat(counted(without_elements_, "record"),
-                " gave no row, having no elements at collectionReference."));
+    if (has_rows_ && schema_.size() > first_width_) {
+      const Schema later(schema_.begin() + static_cast<std::ptrdiff_t>(first_width_),
+                         schema_.end());
+      reporter_.warn(cat("These members are not in the first record, so ADF would leave them out: ",
+                         abbreviate(join(names_of(later), ", "), 200),
+                         ". They were copied; list them in the mappings."));
     }
     return schema_;
   }
@@ -114,9 +140,15 @@ public:
   }
 
 private:
+  void note_names(const JsonPath& path) {
+    for (const auto& step : path.steps) {
+      if (const auto* name = std::get_if<std::string>(&step)) read_names_.insert(*name);
+    }
+  }
+
   [[nodiscard]] std::span<const Value> elements_of(const Value& document) const {
-    if (!shape_.collection) return {&document, 1};
-    const Value* found = shape_.collection->find(document);
+    if (!collection_) return {&document, 1};
+    const Value* found = collection_->find(document);
     if (!found || found->is_null()) return {};
     // XML gives an element that is not repeated as an object, not as an array of one.
     return found->is_array() ? std::span(found->array()) : std::span(found, 1);
@@ -124,9 +156,10 @@ private:
 
   [[nodiscard]] const Value* find(std::size_t column, const Value& document,
                                   const Value& element) const {
-    return paths_[column].find(paths_[column].rooted ? document : element);
+    return paths_[column].find(paths_[column].path().rooted ? document : element);
   }
 
+  // With no mappings, every member of every record is a column.
   void learn_columns(const Value& document, const Value& element) {
     if (!element.is_object()) {
       throw Error(
@@ -134,31 +167,50 @@ private:
           cat("A record is of type ", element.kind_name(), ", and only objects have columns."),
           "map it with a path", {.line = document.line()});
     }
-    const auto learn = [&](const Value& record, bool rooted) {
-      for (const auto& [key, member] : record.object()) {
-        if (rooted && key == shape_.collection->leaf()) continue;
-        if (!has_rows_ && !names_.insert(key).second) {
-          warn_(cat("The records and their elements both have '", key,
-                    "', and only the record's was copied. List both in the mappings."));
-        } else if (!has_rows_) {
-          paths_.push_back({rooted, {key}});
-        }
-        if (!names_.contains(key) && left_out_.size() < 100) left_out_.insert(key);
-      }
+    const auto learn = [&](const std::string& name, const Value& member, bool rooted) {
+      const auto [place, is_new] = places_.try_emplace(name, paths_.size());
+      if (is_new) paths_.emplace_back(JsonPath{rooted, {name}}, true);
+      if (paths_[place->second].path().rooted == rooted || member.is_null()) return;
+      const Value* copied = find(place->second, document, element);
+      if (!copied || *copied != member) report_clash(name, document.line());
     };
-    if (shape_.collection) learn(document, true);
-    learn(element, false);
+
+    if (collection_) {
+      const std::string list = collection_->path().leaf();
+      for (const auto& [name, member] : document.object()) {
+        if (!iequals(name, list)) learn(name, member, true);
+      }
+    }
+    for (const auto& [name, member] : element.object()) learn(name, member, false);
     guesses_.resize(paths_.size());
+
+    if (has_rows_ && paths_.size() > first_width_ + max_later_columns) {
+      throw Error("JsonInvalidDataFormat",
+                  cat("The records have over ", with_commas(max_later_columns),
+                      " members that the first lacks, and each would be a column."),
+                  "list the columns to copy in the mappings", {.line = document.line()});
+    }
   }
 
-  const Shape& shape_;
-  const Warn& warn_;
-  std::vector<JsonPath> paths_;
+  void report_clash(const std::string& name, std::uint32_t line) {
+    if (!clashes_.insert(name).second) return;
+    reporter_.lose(Loss::ColumnDropped,
+                   {.message = cat("A record and its elements both have '", name,
+                                   "', and there is only one column of that name."),
+                    .hint = "list both in the mappings, under different names",
+                    .line = line});
+  }
+
+  bool has_mappings_;
+  const Reporter& reporter_;
+  std::optional<MappedPath> collection_;
+  std::vector<MappedPath> paths_;
+  MappedPath::Names read_names_;
   std::vector<TypeGuess> guesses_;
   Schema schema_;
-  std::set<std::string> names_;
-  std::set<std::string> left_out_;
-  std::set<std::size_t> found_;
+  std::map<std::string, std::size_t> places_;
+  std::set<std::string> clashes_;
+  std::size_t first_width_ = 0;
   std::int64_t without_elements_ = 0;
   bool has_rows_ = false;
   std::string storage_;
@@ -166,8 +218,9 @@ private:
 
 }  // namespace
 
-void tabulate(const Documents& documents, const Shape& shape, const Warn& warn, RowSink& sink) {
-  Tabulator table(shape, warn);
+void tabulate(const Documents& documents, const Shape& shape, const Reporter& reporter,
+              RowSink& sink) {
+  Tabulator table(shape, reporter);
   if (std::int64_t surveyed = 0; !shape.whole) {
     documents(
         [&](const Value& document) {

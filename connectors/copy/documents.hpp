@@ -10,8 +10,9 @@ namespace weir::connectors {
 // How documents become rows.
 struct Shape {
   bool whole = false;           // Each is one row, of one column.
-  std::vector<JsonPath> paths;  // The columns. If there are none, the first document's members are.
+  std::vector<JsonPath> paths;  // The columns. If there are none, the documents' members are.
   std::optional<JsonPath> collection;  // An array that gives a row for each element.
+  bool prefers_text = false;  // The sink has types of its own, so none need be guessed from text.
 };
 
 // Hands every document to its first argument, and calls the second at the end of each file. It
@@ -20,6 +21,7 @@ using Documents = std::function<void(const TakeDocument&, const std::function<vo
 
 // Unless they stay whole, the documents are read twice: a column's type must suit all of its
 // values, and not just the first.
-void tabulate(const Documents& documents, const Shape& shape, const Warn& warn, RowSink& sink);
+void tabulate(const Documents& documents, const Shape& shape, const Reporter& reporter,
+              RowSink& sink);
 
 }  // namespace weir::connectors

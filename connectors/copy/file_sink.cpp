@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "connectors/copy/sink.hpp"
 #include "connectors/copy/written.hpp"
 #include "core/encoding.hpp"
@@ -78,7 +80,7 @@ public:
     if (!sink_.splits_files()) return rows_->write(batch);
     for (std::int64_t done = 0; done < batch.rows;) {
       if (room_ == 0) {
-        commit();
+        end_file();
         start_file();
       }
       const std::int64_t count = std::min(room_, batch.rows - done);
@@ -90,18 +92,27 @@ public:
   }
 
   void commit() override {
+    end_file();
+    while (sink_.splits_files() && sink_.retire(next_name())) continue;
+  }
+
+private:
+  std::string next_name() {
+    Path name = name_;
+    if (sink_.splits_files())
+      name.replace_filename(
+          cat(name.stem().string(), "_", zero_padded(number_++, 5), name.extension().string()));
+    return name.string();
+  }
+
+  void end_file() {
     rows_->commit();
     rows_.reset();
     output_->seal();
   }
 
-private:
   void start_file() {
-    Path name = name_;
-    if (sink_.splits_files())
-      name.replace_filename(
-          cat(name.stem().string(), "_", zero_padded(number_++, 5), name.extension().string()));
-    output_ = sink_.open(name.string(), true);
+    output_ = sink_.open(next_name(), true);
     rows_ = sink_.format_->write_to(*output_);
     rows_->begin(schema_);
     room_ = sink_.max_rows_;
@@ -120,8 +131,8 @@ FileSink::FileSink(Transfer& transfer, const Endpoint& endpoint)
     : transfer_(transfer),
       dataset_(endpoint.dataset),
       is_legacy_(endpoint.is_legacy),
-      format_(
-          make_format(endpoint.dataset, endpoint.settings.child("formatSettings"), transfer.warn)),
+      format_(make_format(endpoint.dataset, endpoint.settings.child("formatSettings"),
+                          transfer.reporter)),
       compression_(endpoint.dataset.properties, format_->name() == "Parquet"),
       store_(transfer.connections.store(endpoint.dataset.service, transfer.stop)),
       location_(endpoint.dataset),
@@ -208,6 +219,29 @@ std::unique_ptr<RowWriter> FileSink::write_rows(const std::string& name, bool ta
   return std::make_unique<Rows>(*this, prefixed ? prefix_ + format_->extension() : name);
 }
 
+bool FileSink::retire(const std::string& name) {
+  std::string path = path_of(name, true);
+  const auto found = store_->find(path);
+  if (!found || found->is_folder) return false;
+  const std::scoped_lock lock(mutex_);
+  retired_.push_back(std::move(path));
+  return true;
+}
+
+// The last goes first, so that a crash leaves no gap in the series to hide the rest behind.
+void FileSink::remove_retired() {
+  std::vector<std::string> paths = std::exchange(retired_, {});
+  std::erase_if(paths, [&](const std::string& path) {
+    return has_written(store_->describe(path)) || !store_->find(path);
+  });
+  if (paths.empty()) return;
+  for (const std::string& path : paths | std::views::reverse) store_->remove(path);
+  store_->flush();
+  transfer_.reporter.warn(cat("Removed ", counted(std::ssize(paths), "older part"), ", from '",
+                              paths[0],
+                              "' on, that would have held rows twice. ADF leaves such parts."));
+}
+
 void FileSink::commit() {
   if (const auto archive = std::move(archive_)) {
     archive->finish();
@@ -216,6 +250,7 @@ void FileSink::commit() {
   transfer_.check_stop();
   for (const auto& output : std::exchange(ready_, {})) output->commit();
   store_->flush();
+  remove_retired();
   const std::scoped_lock lock(mutex_);
   if (!first_path_.empty() && dataset_.type != "Binary")
     transfer_.written.emplace_back(describe_written(dataset_, std::exchange(first_path_, {})));

@@ -34,7 +34,10 @@ class FromFile final : public RowSink {
 public:
   explicit FromFile(RowSink& next) : next_(next) {}
 
-  void begin(const Schema& schema) override { next_.begin(schema); }
+  void begin(const Schema& schema) override {
+    is_empty = schema.empty();
+    next_.begin(schema);
+  }
   bool write(const Batch& batch) override {
     Batch stamped = batch;
     stamped.file = path;
@@ -47,6 +50,7 @@ public:
 
   std::string path;
   bool wanted = true;
+  bool is_empty = false;  // It has not even a first row.
 
 private:
   RowSink& next_;
@@ -67,7 +71,7 @@ FileSource::FileSource(Transfer& transfer, const Endpoint& endpoint,
                        std::optional<Selection> chosen)
     : transfer_(transfer),
       settings_(endpoint.settings),
-      format_(make_format(endpoint.dataset, settings_.child("formatSettings"), transfer.warn)),
+      format_(make_format(endpoint.dataset, settings_.child("formatSettings"), transfer.reporter)),
       compression_(endpoint.dataset.properties, format_->name() == "Parquet") {
   const Service& service = endpoint.dataset.service;
   if (iequals(service.type, "HttpServer") && !transfer.connections.config().binding(service.name)) {
@@ -141,16 +145,38 @@ void FileSource::read(std::span<const SelectedFile> files, const Shape& shape, R
       });
     }
   };
-  if (!has_documents()) return each_file([&](Input& input) { format_->read_rows(input, widened); });
+  if (!has_documents()) {
+    return each_file([&](Input& input) {
+      format_->read_rows(input, widened);
+      if (stamped.is_empty && format_->has_header()) report_empty(input.name);
+    });
+  }
+
+  const auto read_documents =
+      shape.prefers_text ? &Format::read_documents_as_text : &Format::read_documents;
   tabulate(
       [&](const TakeDocument& take, const std::function<void()>& end_of_file) {
         each_file([&](Input& input) {
-          format_->read_documents(
+          (*format_.*read_documents)(
               input, [&](const Value& document) { return take(widened.added_to(document)); });
           end_of_file();
         });
       },
-      shape, transfer_.warn, stamped);
+      shape, transfer_.reporter, stamped);
+}
+
+// An export that fails often leaves such a file, and a full load of it would empty its table. Among
+// several it is more often a part with no rows, or a mark such as _SUCCESS.
+void FileSource::report_empty(const std::string& path) const {
+  const Reporter reporter = transfer_.reporter.about_file(path);
+  if (is_one_named_file() && !compression_.is_archive()) {
+    reporter.lose(Loss::EmptyFile,
+                  {"The file is empty, although its dataset says that it has a header.",
+                   "export it again; a file with only its header is the way to say that there "
+                   "are no rows"});
+  } else if (Path(path).has_extension()) {
+    reporter.warn("The file is empty, and gave no rows.");
+  }
 }
 
 void FileSource::copy_bytes(const SelectedFile& file, Output& output) {

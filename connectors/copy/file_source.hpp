@@ -31,6 +31,7 @@ public:
 
 private:
   std::unique_ptr<Input> open(const SelectedFile& file);
+  void report_empty(const std::string& path) const;
 
   Transfer& transfer_;
   Properties settings_;

@@ -2,38 +2,77 @@
 
 #include <algorithm>
 
+#include "core/unicode.hpp"
+
 namespace weir::connectors {
 namespace {
 
-std::size_t find_column(const Properties& side, const Schema& schema) {
+// People save a header in any letter case, and with spaces around its names.
+bool is_same_name(std::string_view a, std::string_view b) {
+  a = trim(a);
+  b = trim(b);
+  if (iequals(a, b)) return true;
+  return !std::ranges::all_of(a, is_ascii) && unicode_lower(a) == unicode_lower(b);
+}
+
+std::string label_of(const Column& column) {
+  return column.path.empty() ? column.name : join(column.path, ".");
+}
+
+}  // namespace
+
+// Takes the rows that were held back.
+class Mapper::Release final : public RowSink {
+public:
+  explicit Release(Mapper& mapper) : mapper_(mapper) {}
+
+  void begin(const Schema& schema) override { mapper_.routes_ = mapper_.routes_for(schema); }
+  bool write(const Batch& batch) override { return mapper_.convert_and_write(batch); }
+
+private:
+  Mapper& mapper_;
+};
+
+Mapper::Mapper(Transfer& transfer, const Translator& translator, bool shaped, const Target& target,
+               RowSink& next)
+    : transfer_(transfer), translator_(translator), shaped_(shaped), target_(target), next_(next) {}
+
+// The column of that very name, or else the only one that differs from it in case or spaces.
+std::optional<std::size_t> Mapper::place_of(const std::string& name, const Schema& schema,
+                                            std::string_view owner) const {
+  auto found = std::ranges::find(schema, name, &Column::name);
+  if (found != schema.end()) return static_cast<std::size_t>(found - schema.begin());
+
+  const auto is_like = [&](const Column& column) { return is_same_name(column.name, name); };
+  if (std::ranges::count_if(schema, is_like) != 1) return std::nullopt;
+  found = std::ranges::find_if(schema, is_like);
+  if (trim(name) != found->name) {
+    transfer_.reporter.warn(cat("'", name, "' was taken for the column '", found->name, "' of ",
+                                owner,
+                                ". ADF would fail, since letter case and spaces count there."));
+  }
+  return static_cast<std::size_t>(found - schema.begin());
+}
+
+std::size_t Mapper::input_for(const Properties& side, const Schema& schema) const {
   if (!side.has("name") && !side.has("path")) {
     if (!side.has("ordinal")) side.reject("name", "given, or else an ordinal");
     const auto ordinal = static_cast<std::size_t>(side.integer("ordinal", 0, 1, 1'000'000));
     if (ordinal <= schema.size()) return ordinal - 1;
     throw Error("UserErrorInvalidColumnMappingColumnNotFound",
                 cat("The mapping reads column ", ordinal, ", and the source has ",
-                    counted(std::ssize(schema), "column"), "."));
+                    counted(std::ssize(schema), "column"), "."),
+                schema.size() == 1 ? "check the dataset's columnDelimiter" : "");
   }
+
   const std::string name = path_of(side).leaf();
-  const auto found = std::ranges::find(schema, name, &Column::name);
-  if (found != schema.end()) return static_cast<std::size_t>(found - schema.begin());
-  const auto other_case = std::ranges::find_if(
-      schema, [&](const Column& column) { return iequals(trim(column.name), name); });
+  if (const auto place = place_of(name, schema, "the source")) return *place;
   throw Error("UserErrorInvalidColumnMappingColumnNotFound",
               cat("The mapping reads the column '", name, "', which the source does not have."),
               schema.size() == 1 && schema[0].name.contains(name)
                   ? "the whole header was read as one column: check the dataset's columnDelimiter"
-              : other_case == schema.end()
-                  ? suggest(name, names_of(schema))
-                  : cat("it has '", other_case->name,
-                        "', and letter case and spaces count: change the mapping's source.name"));
+                  : suggest(name, names_of(schema)));
 }
-
-}  // namespace
-
-Mapper::Mapper(Transfer& transfer, const Translator& translator, bool shaped, const Target& target,
-               RowSink& next)
-    : transfer_(transfer), translator_(translator), shaped_(shaped), target_(target), next_(next) {}
 
 // A mapping's own format and culture come before the translator's. Text is read by the source's
 // side of it, and written by the sink's.
@@ -54,7 +93,7 @@ Conventions Mapper::conventions_for(const Route& route, const Column& to) const 
           ? settings.text("dateTimeOffsetFormat")
           : settings.text(is_date && settings.has("dateFormat") ? "dateFormat" : "dateTimeFormat");
   return {
-      settings.flag("allowDataTruncation", true), settings.flag("treatBooleanAsNumber"),
+      !settings.flag("allowDataTruncation", true), settings.flag("treatBooleanAsNumber"),
       own("format").empty() ? general : own("format"),
       Culture::named(own("culture").empty() ? settings.text("culture") : own("culture")),
       target_.is_text && !route.mapping.source.has("scale") && !route.mapping.sink.has("scale")};
@@ -64,7 +103,7 @@ void Mapper::convert_to(Route& route, Column to) const {
   if (same_type(route.output, to)) return;
   to.name = route.output.name;
   to.path = route.output.path;
-  route.steps.emplace_back(route.output, to, conventions_for(route, to));
+  route.steps.emplace_back(route.output, to, conventions_for(route, to), transfer_.reporter);
   route.output = std::move(to);
 }
 
@@ -88,22 +127,30 @@ void Mapper::fit_to_target(Route& route) const {
             .name;
   }
   const std::string& name = route.output.name;
-  const auto column = std::ranges::find(columns, name, &Column::name);
-  if (column == columns.end()) {
-    const auto other_case = std::ranges::find_if(
-        columns, [&](const Column& known) { return iequals(known.name, trim(name)); });
+  const auto place = place_of(name, columns, "the sink's table");
+  if (!place) {
     throw Error("UserErrorInvalidColumnName", cat("The sink's table has no column '", name, "'."),
-                other_case == columns.end()
-                    ? suggest(name, names_of(columns))
-                    : cat("it has '", other_case->name,
-                          "', and letter case and spaces count: map the one to the other"));
+                suggest(name, names_of(columns)));
   }
-  if (converts(route.output.kind, column->kind)) convert_to(route, *column);
+  const Column& column = columns[*place];
+  if (converts(route.output.kind, column.kind)) convert_to(route, column);
+  route.output.name = column.name;
+}
+
+void Mapper::find_unguided_step(Route& route, Kind input) {
+  const auto step = std::ranges::find_if_not(route.steps, is_textual, &Converter::target);
+  if (!is_textual(input) || step == route.steps.end()) return;
+  const Kind kind = step->target();
+  const bool reads_numbers = kind > Kind::Boolean && kind <= Kind::Decimal;
+  const bool reads_dates = (kind == Kind::DateTime || kind == Kind::DateTimeOffset) &&
+                           step->conventions().format.empty();
+  if ((reads_numbers || reads_dates) && step->conventions().culture.name.empty())
+    route.unguided_step = static_cast<std::size_t>(step - route.steps.begin());
 }
 
 Mapper::Route Mapper::route_for(const Translator::Mapping& mapping, std::size_t position,
                                 const Schema& schema) const {
-  const std::size_t input = shaped_ ? position : find_column(mapping.source, schema);
+  const std::size_t input = shaped_ ? position : input_for(mapping.source, schema);
   Route route{input, schema[input], mapping};
   for (const Properties* side : {&mapping.source, &mapping.sink}) {
     if (!side->has("type")) continue;
@@ -129,21 +176,26 @@ Mapper::Route Mapper::route_for(const Translator::Mapping& mapping, std::size_t 
 }
 
 std::vector<Mapper::Route> Mapper::aligned(std::vector<Route> routes) const {
+  for (Route& route : routes) {
+    const auto place = place_of(route.output.name, *output_, "the first file");
+    if (place) route.output.name = (*output_)[*place].name;
+  }
+
   std::vector<Route> ordered;
   for (const Column& column : *output_) {
     const auto found = std::ranges::find_if(routes, [&](const Route& route) {
       return route.output.name == column.name && route.output.path == column.path;
     });
     if (found == routes.end()) {
-      transfer_.warn(cat("A file lacks the column '", column.name,
-                         "' that the first has, so it is NULL in that file's rows."));
+      transfer_.reporter.warn(cat("A file lacks the column '", column.name,
+                                  "' that the first has, so it is NULL in that file's rows."));
       ordered.push_back({std::nullopt, column});
       continue;
     }
     const Kind kind = found->output.kind;
     if (kind != column.kind && column.kind != Kind::String &&
         !(is_integer(kind) && is_integer(column.kind))) {
-      transfer_.warn(
+      transfer_.reporter.warn(
           cat("The column '", column.name, "' is ", kind_name(column.kind),
               " in the first file and ", kind_name(kind),
               " in a later one, whose values were converted. Give it a type in the mappings."));
@@ -158,21 +210,29 @@ std::vector<Mapper::Route> Mapper::aligned(std::vector<Route> routes) const {
       "list the columns to copy in the mappings");
 }
 
-void Mapper::begin(const Schema& schema) {
-  report_warnings();
-  routes_.clear();
-  if (schema.empty() && !shaped_) return;  // A file with nothing in it.
+std::vector<Mapper::Route> Mapper::routes_for(const Schema& schema) {
+  std::vector<Route> routes;
+  if (schema.empty() && !shaped_) return routes;  // A file with nothing in it.
   for (const Translator::Mapping& mapping : translator_.mappings)
-    routes_.push_back(route_for(mapping, routes_.size(), schema));
+    routes.push_back(route_for(mapping, routes.size(), schema));
   for (std::size_t i = 0; i < schema.size() && translator_.mappings.empty(); ++i)
-    routes_.push_back({i, schema[i]});
-  for (Route& route : routes_) fit_to_target(route);
+    routes.push_back({i, schema[i]});
+  for (Route& route : routes) fit_to_target(route);
+
   if (output_) {
-    routes_ = aligned(std::move(routes_));
-    return;
+    routes = aligned(std::move(routes));
+  } else {
+    begin_output(routes);
   }
+  for (Route& route : routes) {
+    if (route.input) find_unguided_step(route, schema[*route.input].kind);
+  }
+  return routes;
+}
+
+void Mapper::begin_output(const std::vector<Route>& routes) {
   output_.emplace();
-  for (const Route& route : routes_) {
+  for (const Route& route : routes) {
     const auto same_place = [&](const Column& other) {
       return other.name == route.output.name && other.path == route.output.path;
     };
@@ -183,6 +243,23 @@ void Mapper::begin(const Schema& schema) {
     output_->push_back(route.output);
   }
   next_.begin(*output_);
+}
+
+void Mapper::begin(const Schema& schema) {
+  std::vector<Route> routes = routes_for(schema);
+  doubts_.begin_file();
+  for (const Route& route : routes) {
+    if (!route.unguided_step) continue;
+    const bool reads_dates = is_temporal(route.steps[*route.unguided_step].target());
+    doubts_.watch(route.input.value(), label_of(route.output),
+                  reads_dates ? Spelling::Subject::Dates : Spelling::Subject::Numbers);
+  }
+
+  if (held_) {
+    held_->begin(schema);
+  } else {
+    routes_ = std::move(routes);
+  }
 }
 
 Cell Mapper::convert(Route& route, const Batch& batch, std::int64_t row) const {
@@ -213,6 +290,30 @@ std::vector<std::int64_t> Mapper::compatible_rows(const Batch& batch) {
 
 bool Mapper::write(const Batch& batch) {
   transfer_.rows_read += batch.rows;
+  doubts_.observe(batch);
+  if (doubts_.has_open()) {
+    if (!held_) held_ = std::make_unique<Spool>(transfer_);
+    return held_->write(batch);
+  }
+  release();
+  return convert_and_write(batch);
+}
+
+void Mapper::release() {
+  Release rows(*this);
+  if (const auto held = std::move(held_)) held->replay(rows);
+}
+
+bool Mapper::convert_and_write(const Batch& batch) {
+  for (const Flaw& flaw : batch.flaws) {
+    if (std::ranges::contains(routes_, flaw.column, &Route::input))
+      batch.report(flaw, transfer_.reporter);
+  }
+  for (Route& route : routes_) {
+    if (route.unguided_step && doubts_.spelling_of(label_of(route.output)).is_european())
+      route.steps[*route.unguided_step].read_as(Spelling::european());
+  }
+
   const std::vector<std::int64_t> rows = compatible_rows(batch);
   Batch mapped{.rows = std::ssize(rows), .file = batch.file};
   for (std::size_t i = 0; i < rows.size() && !batch.lines.empty(); ++i)
@@ -229,11 +330,7 @@ bool Mapper::write(const Batch& batch) {
   return rows.empty() || next_.write(mapped);
 }
 
-void Mapper::reject(const Error& fault, std::string_view row) {
-  if (!transfer_.skip_row) throw Error(fault);
-  ++transfer_.rows_read;
-  transfer_.skip_row(fault, row);
-}
+void Mapper::reject(const Error& fault, std::string_view row) { transfer_.reject(fault, row); }
 
 std::vector<std::optional<std::size_t>> Mapper::plain_inputs() const {
   std::vector<std::optional<std::size_t>> inputs;
@@ -243,15 +340,9 @@ std::vector<std::optional<std::size_t>> Mapper::plain_inputs() const {
   return inputs;
 }
 
-void Mapper::report_warnings() {
-  for (const Route& route : routes_) {
-    for (const Converter& step : route.steps)
-      std::ranges::for_each(step.warnings(), transfer_.warn);
-  }
-}
-
 void Mapper::finish() {
-  report_warnings();
+  doubts_.conclude();
+  release();
   if (!output_) next_.begin({});
 }
 

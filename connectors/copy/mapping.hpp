@@ -1,5 +1,7 @@
 #pragma once
 
+#include "connectors/copy/doubts.hpp"
+#include "connectors/copy/spool.hpp"
 #include "connectors/copy/transfer.hpp"
 #include "connectors/copy/translator.hpp"
 #include "connectors/rows/converter.hpp"
@@ -24,7 +26,7 @@ public:
   void begin(const Schema& schema) override;
   bool write(const Batch& batch) override;
   void reject(const Error& fault, std::string_view row) override;
-  // Begins the next sink, if no file did, and reports what conversions dropped or guessed.
+  // Hands on any rows that it has held back, and begins the next sink if no file did.
   void finish();
   // After `begin`, the column that each written one comes from. Nothing for one that is converted,
   // other than from a decimal to its digits.
@@ -37,7 +39,19 @@ private:
     Translator::Mapping mapping;
     std::vector<Converter> steps;
     bool writes_digits = false;
+    // The step that reads text in whatever way its column shows, since the definition does not say.
+    std::optional<std::size_t> unguided_step;
   };
+  class Release;
+
+  [[nodiscard]] std::vector<Route> routes_for(const Schema& schema);
+  [[nodiscard]] std::size_t input_for(const Properties& side, const Schema& schema) const;
+  [[nodiscard]] std::optional<std::size_t> place_of(const std::string& name, const Schema& schema,
+                                                    std::string_view owner) const;
+  static void find_unguided_step(Route& route, Kind input);
+  void begin_output(const std::vector<Route>& routes);
+  bool convert_and_write(const Batch& batch);
+  void release();
 
   [[nodiscard]] Route route_for(const Translator::Mapping& mapping, std::size_t position,
                                 const Schema& schema) const;
@@ -48,7 +62,6 @@ private:
   Cell convert(Route& route, const Batch& batch, std::int64_t row) const;
   // The rows whose values all convert.
   std::vector<std::int64_t> compatible_rows(const Batch& batch);
-  void report_warnings();
 
   Transfer& transfer_;
   const Translator& translator_;
@@ -57,6 +70,9 @@ private:
   RowSink& next_;
   std::optional<Schema> output_;
   std::vector<Route> routes_;
+  Doubts doubts_{transfer_.reporter};
+  // Rows wait here from a value such as 02/01/2030 until another shows how to read it.
+  std::unique_ptr<Spool> held_;
 };
 
 }  // namespace weir::connectors

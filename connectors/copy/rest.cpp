@@ -23,7 +23,7 @@ Properties settings_of(const Endpoint& endpoint) {
 
 HttpRequest model_request(Transfer& transfer, const Service& service, const Properties& settings,
                           std::string_view methods) {
-  HttpRequest request = request_to(service, transfer.connections, transfer.stop, transfer.warn);
+  HttpRequest request = request_to(service, transfer.connections, transfer.stop, transfer.reporter);
   const Headers credentials = request.headers;
   add_headers(request, settings, "additionalHeaders", transfer.connections);
   for (const auto& [name, value] : credentials) set_header(request.headers, name, value);
@@ -54,7 +54,7 @@ public:
     HttpResponse response = client_.send_patiently(request);
     if (response.status == 401 && has_token && has_succeeded_) {
       renewed_ = header_value(
-          request_to(service_, transfer_.connections, transfer_.stop, transfer_.warn).headers,
+          request_to(service_, transfer_.connections, transfer_.stop, transfer_.reporter).headers,
           "Authorization");
       set_header(request.headers, "Authorization", renewed_);
       response = client_.send_patiently(request);
@@ -93,20 +93,21 @@ public:
             return take(document);
           });
         },
-        shape, transfer_.warn, sink);
+        shape, transfer_.reporter, sink);
   }
 
 private:
   void replay(const File& kept, const TakeDocument& take) const {
-    make_json_format({}, {}, transfer_.warn)
+    make_json_format({}, {}, transfer_.reporter)
         ->read_documents(*read_file(File(kept.alias(), O_RDONLY)), take);
   }
 
-  static Value parse_page(const HttpResponse& response) {
+  [[nodiscard]] Value parse_page(const HttpResponse& response) const {
     const std::string text = response.text();
     try {
-      return trim(text).empty() ? Value() : parse_json(text);
+      return trim(text).empty() ? Value() : parse_record(text, transfer_.reporter);
     } catch (const Error& error) {
+      if (error.code == data_loss) throw in_file(error, response.url.origin() + response.url.path);
       throw Error("JsonInvalidDataFormat",
                   cat("The response of ", response.url.origin(), response.url.path,
                       " is not JSON. ", error.message),
@@ -134,7 +135,8 @@ private:
       }
       pages.observe(response, body);
     }
-    for (const std::string& warning : pages.warnings()) transfer_.warn(warning);
+    if (const auto unread = pages.sign_of_more())
+      transfer_.reporter.lose(Loss::PagesUnread, *unread);
   }
 
   Transfer& transfer_;

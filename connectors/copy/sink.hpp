@@ -10,9 +10,6 @@
 
 namespace weir::connectors {
 
-// Runs the sink's `preCopyScript` first.
-std::unique_ptr<RowWriter> open_table_sink(Transfer& transfer, const Endpoint& endpoint);
-
 // A folder that files are written to, from any number of threads. None of them takes its place
 // until commit, so a copy that fails leaves the folder as it was.
 class FileSink {
@@ -40,6 +37,14 @@ public:
   void write_bytes(const std::string& name, bool packs, const std::function<void(Output&)>& fill);
   // Its commit makes the files ready for the sink's own.
   std::unique_ptr<RowWriter> write_rows(const std::string& name, bool takes_prefix);
+  // For a file of a numbered series that an earlier run wrote and this one may not: left beside the
+  // new ones, it would hold rows twice. Commit removes it. False if there is no such file.
+  bool retire(const std::string& name);
+  [[nodiscard]] std::string place_of(const std::string& name) const {
+    return store_->describe(path_of(name, true));
+  }
+  // All that it has written, as a store describes them.
+  [[nodiscard]] const std::set<std::string>& places() const { return paths_; }
   // Puts the files that are ready in their places.
   void commit();
 
@@ -51,6 +56,7 @@ private:
   std::unique_ptr<Output> create(const std::string& path, bool packs);
   // An output whose seal makes it ready.
   std::unique_ptr<Output> open(const std::string& name, bool packs);
+  void remove_retired();
   void add_ready(std::unique_ptr<Output> output);
   void add_to_archive(const std::string& name, File content);
 
@@ -67,6 +73,7 @@ private:
 
   std::mutex mutex_;
   std::set<std::string> paths_;
+  std::vector<std::string> retired_;
   std::vector<std::unique_ptr<Output>> ready_;
   // Under a fixed name, one archive takes every file.
   std::mutex archive_mutex_;

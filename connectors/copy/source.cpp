@@ -9,13 +9,14 @@ namespace {
 
 class FirstRows final : public RowSink {
 public:
-  explicit FirstRows(std::int64_t count) : count_(count) {}
+  FirstRows(std::int64_t count, const Reporter& reporter) : count_(count), reporter_(reporter) {}
 
   void begin(const Schema& schema) override {
     current_ = schema;
     if (sample.schema.empty()) sample.schema = schema;
   }
   bool write(const Batch& batch) override {
+    batch.report_flaws(reporter_);
     for (std::int64_t row = 0; row < batch.rows && std::ssize(sample.rows) < count_; ++row)
       sample.rows.push_back(row_json(current_, batch, row));
     return std::ssize(sample.rows) < count_;
@@ -28,6 +29,7 @@ public:
 
 private:
   std::int64_t count_;
+  const Reporter& reporter_;
   Schema current_;
 };
 
@@ -40,7 +42,7 @@ std::unique_ptr<Source> open_source(Transfer& transfer, const Endpoint& endpoint
 }
 
 Sample read_sample(Transfer& transfer, const Endpoint& endpoint, std::int64_t rows) {
-  FirstRows first(rows);
+  FirstRows first(rows, transfer.reporter);
   open_source(transfer, modernised(endpoint, true))->read({}, first);
   return std::move(first.sample);
 }

@@ -28,8 +28,9 @@ struct Sample {
 };
 Sample read_sample(Transfer& transfer, const Endpoint& endpoint, std::int64_t rows);
 
-// With `single_result`, a second result set is a fault; otherwise it is passed over with a warning.
+// With `single_result`, a second result set is a fault as in ADF, even if it has no rows. With
+// `shared`, it reads within that connection's transaction.
 std::unique_ptr<Source> open_table_source(Transfer& transfer, const Endpoint& endpoint,
-                                          bool single_result);
+                                          bool single_result, Database* shared = nullptr);
 
 }  // namespace weir::connectors

@@ -1,4 +1,5 @@
-#include "connectors/copy/sink.hpp"
+#include "connectors/copy/table_sink.hpp"
+
 #include "connectors/copy/written.hpp"
 
 namespace weir::connectors {
@@ -28,62 +29,56 @@ TableWrite read_behaviour(const Properties& settings) {
   return how;
 }
 
-class TableSink final : public RowWriter {
-public:
-  TableSink(Transfer& transfer, const Endpoint& endpoint)
-      : transfer_(transfer), dataset_(endpoint.dataset) {
-    const Properties& settings = endpoint.settings;
-    settings.refuse("sqlWriterStoredProcedureName");
-    TableWrite how = read_behaviour(settings);
-    if (transfer.skip_row) {
-      how.skip = [&transfer](const Error& fault, std::string_view row) {
-        --transfer.rows_written;
-        transfer.skip_row(fault, row);
-      };
-    }
-    if (endpoint.table().table.empty()) {
-      throw Error("UserErrorInvalidTableName",
-                  cat("The sink dataset '", endpoint.dataset.name, "' names no table."));
-    }
-    database_ =
-        transfer.connections.database(endpoint.dataset.service, transfer.stop, transfer.warn);
-    if (settings.has("preCopyScript")) {
-      IgnoredResults ignored;
-      std::vector<SqlParameter> none;
-      database_->execute(settings.text("preCopyScript"), none, ignored);
-      database_->settle();
-    }
-    rows_ = database_->write_to(endpoint.table(), how);
-  }
-
-  void begin(const Schema& schema) override {
-    reporting([&] { rows_->begin(schema); });
-  }
-
-  bool write(const Batch& batch) override {
-    transfer_.bytes_written += batch.bytes();
-    return reporting([&] { return rows_->write(batch); });
-  }
-
-  Schema existing_columns() override { return rows_->existing_columns(); }
-
-  void commit() override {
-    reporting([&] { rows_->commit(); });
-    database_->settle();
-    transfer_.written.emplace_back(describe_written(dataset_));
-  }
-
-private:
-  Transfer& transfer_;
-  Dataset dataset_;
-  std::unique_ptr<Database> database_;
-  std::unique_ptr<RowWriter> rows_;
-};
-
 }  // namespace
 
-std::unique_ptr<RowWriter> open_table_sink(Transfer& transfer, const Endpoint& endpoint) {
-  return reporting([&] { return std::make_unique<TableSink>(transfer, endpoint); });
+TableSink::TableSink(Transfer& transfer, const Endpoint& endpoint)
+    : transfer_(transfer),
+      dataset_(endpoint.dataset),
+      table_(endpoint.table()),
+      how_(read_behaviour(endpoint.settings)),
+      script_(endpoint.settings.text("preCopyScript")) {
+  endpoint.settings.refuse("sqlWriterStoredProcedureName");
+  if (transfer.skip_row) {
+    how_.skip = [&transfer](const Error& fault, std::string_view row) {
+      --transfer.rows_written;
+      transfer.skip_row(fault, row);
+    };
+  }
+  if (table_.table.empty()) {
+    throw Error("UserErrorInvalidTableName",
+                cat("The sink dataset '", dataset_.name, "' names no table."));
+  }
+
+  reporting([&] {
+    database_ = transfer.connections.database(dataset_.service, transfer.stop, transfer.reporter);
+    creates_table_ = how_.create_missing && !database_->has_table(table_);
+  });
+}
+
+void TableSink::prepare() {
+  reporting([&] {
+    if (has_script() || creates_table_) database_->begin_transaction();
+    if (has_script()) database_->execute_in_transaction(script_);
+    rows_ = database_->write_to(table_, how_);
+  });
+}
+
+void TableSink::begin(const Schema& schema) {
+  reporting([&] { rows_->begin(schema); });
+}
+
+bool TableSink::write(const Batch& batch) {
+  transfer_.bytes_written += batch.bytes();
+  return reporting([&] { return rows_->write(batch); });
+}
+
+void TableSink::commit() {
+  reporting([&] {
+    rows_->commit();
+    if (has_script() || creates_table_) database_->commit_transaction();
+  });
+  database_->settle();
+  transfer_.written.emplace_back(describe_written(dataset_));
 }
 
 }  // namespace weir::connectors

@@ -14,6 +14,7 @@ public:
     if (++count == 1) next_.begin(with_distinct_names(schema));
   }
   bool write(const Batch& batch) override {
+    has_later_rows = has_later_rows || count > 1;
     if (count > 1) return false;
     transfer_.bytes_read += batch.bytes();
     return next_.write(batch);
@@ -22,6 +23,7 @@ public:
   [[nodiscard]] std::int64_t row_limit() const override { return next_.row_limit(); }
 
   int count = 0;
+  bool has_later_rows = false;
 
 private:
   Transfer& transfer_;
@@ -30,10 +32,11 @@ private:
 
 class TableSource final : public Source {
 public:
-  TableSource(Transfer& transfer, const Endpoint& endpoint, bool single_result)
+  TableSource(Transfer& transfer, const Endpoint& endpoint, bool single_result, Database* shared)
       : transfer_(transfer),
         endpoint_(endpoint),
         single_result_(single_result),
+        shared_(shared),
         procedure_(endpoint.settings.text("sqlReaderStoredProcedureName")) {
     for (const char* key : {"sqlReaderQuery", "query", "oracleReaderQuery"}) {
       if (query_.empty()) query_ = endpoint.settings.text(key);
@@ -58,8 +61,10 @@ public:
     AdditionalColumns widened(endpoint_.settings, sink);
     FirstResultSet results(transfer_, widened);
     try {
-      const auto database =
-          transfer_.connections.database(endpoint_.dataset.service, transfer_.stop, transfer_.warn);
+      const auto own = shared_ ? nullptr
+                               : transfer_.connections.database(endpoint_.dataset.service,
+                                                                transfer_.stop, transfer_.reporter);
+      Database* database = shared_ ? shared_ : own.get();
       std::vector<SqlParameter> parameters;
       if (query_.empty() && !procedure_.empty()) {
         parameters = read_procedure_parameters(endpoint_.settings);
@@ -69,7 +74,7 @@ public:
             reads_table() ? "SELECT * FROM " + database->quote(endpoint_.table()) : query_,
             parameters, results);
       }
-      database->settle();
+      if (own) own->settle();
     } catch (const Error& error) {
       throw as_sql_failure(error);
     }
@@ -81,7 +86,10 @@ public:
     if (results.count == 1) return;
     const std::string message = cat("The SQL returned ", results.count, " result sets");
     if (single_result_) throw Error(code, message + ", and a Lookup takes exactly one.");
-    transfer_.warn(message + ", and only the first was copied.");
+    if (!results.has_later_rows) return;
+    transfer_.reporter.lose(Loss::ResultSetDropped,
+                            {message + ", and a source reads only the first.",
+                             "join them with UNION ALL, or copy each on its own"});
   }
 
 private:
@@ -90,6 +98,7 @@ private:
   Transfer& transfer_;
   Endpoint endpoint_;
   bool single_result_;
+  Database* shared_;
   std::string procedure_;
   std::string query_;
 };
@@ -97,8 +106,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Source> open_table_source(Transfer& transfer, const Endpoint& endpoint,
-                                          bool single_result) {
-  return std::make_unique<TableSource>(transfer, endpoint, single_result);
+                                          bool single_result, Database* shared) {
+  return std::make_unique<TableSource>(transfer, endpoint, single_result, shared);
 }
 
 }  // namespace weir::connectors

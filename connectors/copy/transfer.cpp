@@ -4,6 +4,12 @@
 
 namespace weir::connectors {
 
+void Transfer::reject(const Error& fault, std::string_view row) {
+  if (!skip_row) throw Error(fault);
+  ++rows_read;
+  skip_row(fault, row);
+}
+
 bool Endpoint::is_table() const {
   return iends_with(dataset.type, "Table") && !is_one_of(dataset.type, "AzureTable WebTable");
 }
@@ -28,6 +34,7 @@ TableName Endpoint::table() const {
 Error as_sql_failure(Error error) {
   if (error.code != "SqliteError" && !parse_integer(error.code) && !is_sql_state(error.code))
     return error;
+  error = error.quoting_unknown();
   error.message = cat("A database operation failed with the following error: '", error.message, "'",
                       error.code == "SqliteError" ? "" : cat(" (error ", error.code, ")"));
   error.code = "SqlOperationFailed";

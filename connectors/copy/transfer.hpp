@@ -12,7 +12,7 @@ namespace weir::connectors {
 struct Transfer {
   Connections& connections;
   std::stop_token stop;
-  Warn warn;
+  Reporter reporter;
   std::string activity_run_id;
   std::function<void()> on_progress = [] {};
   // Set if incompatible rows are to be skipped. It gets the fault and the row.
@@ -36,6 +36,8 @@ struct Transfer {
   void check_stop() const {
     if (stop.stop_requested()) throw interrupted();
   }
+  // For a row that cannot be read: skips it if that was asked for, and otherwise throws.
+  void reject(const Error& fault, std::string_view row);
 };
 
 // A source or a sink as an activity gives it.

@@ -16,6 +16,9 @@ struct Translator {
   // For a source of documents. They stay whole if the sink can hold them and nothing is mapped.
   [[nodiscard]] Shape shape(bool sink_has_documents) const;
 
+  // Only `allowDataTruncation: true` written out does, although ADF takes it for the default.
+  [[nodiscard]] bool asks_for_truncation() const { return conversion.flag("allowDataTruncation"); }
+
   std::vector<Mapping> mappings;
   std::string collection;
   Properties conversion;

@@ -21,7 +21,7 @@ Endpoint endpoint_written(const pipelines::Program& program, const Value& writte
   if (!program.linked_services.contains(written["service"]["referenceName"].string()))
     service.set("type", "SqlPoolReference");
   return {{written["label"].string(), written["type"].string(), Properties(written["properties"]),
-           resolve_service(program, Properties(service), now, [](const std::string&) {})}};
+           resolve_service(program, Properties(service), now, Reporter())}};
 }
 
 }  // namespace weir::connectors

@@ -1,5 +1,6 @@
 #include "connectors/databases/database.hpp"
 
+#include "connectors/rows/cells.hpp"
 #include "core/text.hpp"
 
 namespace weir::connectors {
@@ -10,16 +11,38 @@ bool is_sql_state(std::string_view code) {
          (!parse_integer(code) || (code[0] != '1' && code[0] < '5'));
 }
 
-void warn_of_keys(const Warn& warn, std::int64_t repeated_keys, std::int64_t null_keys) {
-  if (repeated_keys > 0) {
-    warn(cat("The source has more than one row for ", counted(repeated_keys, "upsert key"),
-             ". Such rows are not merged: where they match a row, the last one wins."));
+Cause open_transaction() {
+  return {"The SQL begins a transaction and does not commit it.", "add a COMMIT"};
+}
+
+Error transaction_ended() {
+  return {"TransactionEnded",
+          "The script ended the transaction in which it runs together with the rows.",
+          "take out its ROLLBACK, or any COMMIT that has no BEGIN, or run it in a Script activity"};
+}
+
+void KeyFaults::report(const Reporter& reporter) const {
+  const std::string key = cat("(", join(names, ", "), ")");
+  if (!repeated.empty()) {
+    const std::string sample = cat("(", abbreviate(join(repeated, ", "), 200), ")");
+    reporter.lose(
+        Loss::RepeatedKey,
+        {cat("More than one row has the key ", key, " = ", sample, "."),
+         "keep one row for each key, or name the columns that tell them apart as keys", sample});
   }
   if (null_keys > 0) {
-    warn(cat("The source has ", counted(null_keys, "row"),
-             " with NULL in an upsert key. NULL matches nothing, so every run inserts such rows "
-             "again."));
+    reporter.lose(Loss::NullKey,
+                  {cat("The key ", key, " holds NULL in ", counted(null_keys, "row"),
+                       ", and NULL matches nothing."),
+                   "give such rows a value in its place, or leave that column out of the keys"});
   }
+}
+
+bool FirstRow::write(const Batch& batch) {
+  if (!values.empty() || batch.rows == 0) return false;
+  for (const Batch::Values& column : batch.columns)
+    values.push_back(cell_text(column[0], column.kind));
+  return false;
 }
 
 std::vector<Path> Database::initialise(const std::vector<SqlScript>& scripts) {

@@ -75,7 +75,16 @@ public:
   [[nodiscard]] virtual std::string truncation(const TableName& name) const {
     return "TRUNCATE TABLE " + quote(name);
   }
-  // Ends a unit of work: makes it durable, and rolls back, with a warning, a transaction left open.
+
+  // Makes all that follows one transaction, the work of its writers included. A connection that is
+  // closed before the commit leaves none of it.
+  virtual void begin_transaction() = 0;
+  // Runs a script of the user's as a part of it, whatever BEGIN and COMMIT that has of its own.
+  // Throws if the script has ended it all the same.
+  virtual void execute_in_transaction(const std::string& sql) = 0;
+  virtual void commit_transaction() = 0;
+  // Ends a unit of work and makes it durable. A transaction that is left open is rolled back, which
+  // is a loss.
   virtual void settle() = 0;
 };
 
@@ -86,23 +95,41 @@ public:
   bool write(const Batch& /*batch*/) override { return true; }
 };
 
+// Keeps the first row of a query, as text.
+class FirstRow final : public SqlResults {
+public:
+  void begin(const Schema& /*schema*/) override {}
+  bool write(const Batch& batch) override;
+  [[nodiscard]] std::int64_t row_limit() const override { return 1; }
+
+  std::vector<std::string> values;
+};
+
 struct EmbeddedSettings {
   Path file;
   std::string name;
   Clock clock;
   std::stop_token stop;
-  Warn warn;
+  Reporter reporter;
 };
 
 // `fresh` is for a file that has just been made, with nothing in it.
 std::unique_ptr<Database> open_tsql(const EmbeddedSettings& settings, bool fresh);
 std::unique_ptr<Database> open_sqlite(const EmbeddedSettings& settings, bool fresh);
 
-constexpr std::string_view open_transaction_warning =
-    "The SQL left a transaction open, so its changes were rolled back. Add a COMMIT.";
+Cause open_transaction();
+Error transaction_ended();
 // Whether an error's code is one of the standard's, as PostgreSQL and ODBC give them.
 bool is_sql_state(std::string_view code);
-// For the rows of an upsert that cannot be matched one to one.
-void warn_of_keys(const Warn& warn, std::int64_t repeated_keys, std::int64_t null_keys);
+
+// The rows of an upsert that cannot be matched one to one.
+struct KeyFaults {
+  std::vector<std::string> names;     // Of the key's columns.
+  std::vector<std::string> repeated;  // The values of a key that several rows have.
+  std::int64_t null_keys = 0;         // Rows with a NULL in their key.
+
+  // Throws if there are any, unless the loss is allowed.
+  void report(const Reporter& reporter) const;
+};
 
 }  // namespace weir::connectors

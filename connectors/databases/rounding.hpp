@@ -4,15 +4,30 @@
 
 namespace weir::connectors {
 
-// Warns, once for each column, of digits that a database will drop without a word.
+// Finds the values that a table's columns would round or cut without a word.
 class RoundingWatch {
 public:
+  // Whether a column of the table would keep a value, which is of this kind.
+  using Keeps = std::function<bool(const Cell&, Kind)>;
+
+  explicit RoundingWatch(Reporter reporter) : reporter_(std::move(reporter)) {}
+
   // `place` is in the batches, and `target` is the table's column.
   void watch(std::size_t place, const Column& target);
-  void look_at(const Batch& batch, const Warn& warn);
+  void watch(std::size_t place, const Column& target, Loss loss, Keeps keeps);
+  // Throws for a value that would change, unless that loss is allowed.
+  void check(const Batch& batch, std::int64_t row);
 
 private:
-  std::vector<std::pair<std::size_t, Column>> watched_;
+  struct Watched {
+    std::size_t place;
+    Column target;
+    Loss loss;
+    Keeps keeps;
+  };
+
+  Reporter reporter_;
+  std::vector<Watched> watched_;
 };
 
 }  // namespace weir::connectors

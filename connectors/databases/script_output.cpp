@@ -15,6 +15,7 @@ bool ScriptOutput::write(const Batch& batch) {
     Value record = row_json(schemas_.back(), batch, row);
     bytes_ += record.weight();
     if (++rows_ > limits_.rows || bytes_ > limits_.bytes) {
+      if (!truncated_) on_cut_();
       truncated_ = true;
       return false;
     }

@@ -14,7 +14,10 @@ public:
     std::size_t bytes = std::numeric_limits<std::size_t>::max();
   };
 
-  explicit ScriptOutput(Limits limits) : limits_(limits) {}
+  // `on_cut` is called before the first row is left out, and may throw.
+  explicit ScriptOutput(
+      Limits limits, std::function<void()> on_cut = [] {})
+      : limits_(limits), on_cut_(std::move(on_cut)) {}
 
   // A Query block gives rows, and a NonQuery block a count of the rows it changed.
   void expect(bool rows, bool counts) {
@@ -35,6 +38,7 @@ public:
 
 private:
   Limits limits_;
+  std::function<void()> on_cut_;
   bool keeps_rows_ = true;
   bool counts_ = true;
   std::vector<Schema> schemas_;

@@ -4,6 +4,7 @@
 
 #include "connectors/databases/database.hpp"
 #include "connectors/databases/parameters.hpp"
+#include "connectors/databases/sqlite_loader.hpp"
 #include "connectors/databases/sqlite_rows.hpp"
 #include "core/text.hpp"
 
@@ -11,132 +12,10 @@
 namespace weir::connectors {
 namespace {
 
-std::string identifier(std::string_view name) { return enclose(name, '"', '"'); }
-
-std::string_view declared_type(Kind kind) {
-  if (kind == Kind::Boolean || is_integer(kind)) return "INTEGER";
-  return is_float(kind) ? "REAL" : kind == Kind::Bytes ? "BLOB" : "TEXT";
-}
-
-// Like the T-SQL loader, it gathers the rows first, and holds the write lock only to move them.
-class TableLoader final : public RowWriter {
-public:
-  TableLoader(sqlite::Connection& connection, std::string table, TableWrite how, Warn warn)
-      : connection_(connection),
-        table_(std::move(table)),
-        how_(std::move(how)),
-        warn_(std::move(warn)) {}
-
-  void begin(const Schema& schema) override {
-    schema_ = schema;
-    if (schema.empty()) return;
-    std::vector<std::string> definitions;
-    for (const Column& column : schema) {
-      columns_.push_back(identifier(column.name));
-      definitions.push_back(cat(columns_.back(), " ", declared_type(column.kind)));
-    }
-    if (how_.create_missing)
-      connection_.execute(cat("CREATE TABLE IF NOT EXISTS ", identifier(table_), " (",
-                              join(definitions, ", "), ")"));
-    if (how_.keys) choose_keys();
-    // Made from the table, the stage has its affinities; a missing column fails here.
-    connection_.execute(
-        cat("DROP TABLE IF EXISTS temp.weir_stage; CREATE TEMP TABLE weir_stage AS SELECT t.",
-            join(columns_, ", t."), " FROM ", identifier(table_), " t WHERE 0; BEGIN"));
-    stage_.emplace(connection_, cat("INSERT INTO weir_stage VALUES (",
-                                    join(std::vector<std::string>(schema.size(), "?"), ", "), ")"));
-  }
-
-  bool write(const Batch& batch) override {
-    if (!stage_) throw Error("UserErrorInvalidColumnName", "The rows have no columns to write.");
-    for (std::int64_t row = 0; row < batch.rows; ++row) {
-      stage_->reset();
-      for (std::size_t i = 0; i < schema_.size(); ++i)
-        bind_cell(*stage_, static_cast<int>(i + 1), batch.columns[i][row], schema_[i].kind);
-      stage_->run();
-    }
-    return true;
-  }
-
-  void commit() override {
-    if (!stage_) return;
-    connection_.execute("COMMIT");
-    sqlite::Transaction transaction(connection_);
-    const std::string list = join(columns_, ", ");
-    std::string rows = cat("SELECT s.", join(columns_, ", s."), " FROM weir_stage s");
-    if (!keys_.empty()) {
-      std::string match = "1";
-      for (const std::string& key : keys_) match += cat(" AND t.", key, " = s.", key);
-      const std::string groups = cat(" FROM weir_stage GROUP BY ", join(keys_, ", "));
-      const std::int64_t repeated = connection_.query_integer(
-          cat("SELECT count(*) FROM (SELECT 1", groups, " HAVING count(*) > 1)"));
-      warn_of_keys(warn_, repeated,
-                   connection_.query_integer(cat("SELECT count(*) FROM weir_stage WHERE ",
-                                                 join(keys_, " ISNULL OR "), " ISNULL")));
-      connection_.execute(cat("UPDATE ", identifier(table_), " AS t SET (", list, ") = (s.",
-                              join(columns_, ", s."), ") FROM weir_stage s WHERE ", match,
-                              " AND s.rowid IN (SELECT max(rowid)", groups, ")"));
-      rows += cat(" LEFT JOIN ", identifier(table_), " t ON ", match, " WHERE t.", keys_[0],
-                  " IS NULL");
-    }
-    const std::string insert = cat("INSERT INTO ", identifier(table_), " (", list, ") ", rows);
-    how_.skip ? insert_one_by_one(cat(insert, keys_.empty() ? " WHERE" : " AND", " s.rowid = ?"))
-              : connection_.execute(insert);
-    transaction.commit();
-  }
-
-private:
-  void insert_one_by_one(const std::string& sql) {
-    sqlite::Statement insert(connection_, sql);
-    sqlite::Statement rows(
-        connection_,
-        cat("SELECT rowid, quote(", join(columns_, ") || ',' || quote("), ") FROM weir_stage"));
-    while (rows.step()) {
-      try {
-        insert.with(rows.integer(0)).run();
-      } catch (const sqlite::Failure& fault) {
-        const int family = fault.result & 0xFF;
-        if ((family != SQLITE_CONSTRAINT && family != SQLITE_MISMATCH) ||
-            !connection_.in_transaction())
-          throw;
-        how_.skip(fault, rows.text(1));
-      }
-    }
-  }
-
-  void choose_keys() {
-    std::vector<std::string> names = *how_.keys;
-    sqlite::Statement primary(connection_, "SELECT name FROM pragma_table_info(?) WHERE pk > 0");
-    for (primary.with(table_); how_.keys->empty() && primary.step();)
-      names.push_back(primary.text(0));
-    if (names.empty()) {
-      throw Error("UpsertKeysMissing",
-                  cat("The table '", table_, "' has no primary key to upsert on."),
-                  "name the key columns in upsertSettings.keys");
-    }
-    for (const std::string& name : names) {
-      if (std::ranges::none_of(schema_,
-                               [&](const Column& column) { return iequals(column.name, name); })) {
-        throw Error("UpsertKeysMissing", cat("The rows lack the key column '", name, "'."));
-      }
-      keys_.push_back(identifier(name));
-    }
-  }
-
-  sqlite::Connection& connection_;
-  std::string table_;
-  TableWrite how_;
-  Warn warn_;
-  Schema schema_;
-  std::vector<std::string> columns_;
-  std::vector<std::string> keys_;
-  std::optional<sqlite::Statement> stage_;
-};
-
 class SqliteDatabase final : public Database {
 public:
   explicit SqliteDatabase(const EmbeddedSettings& settings)
-      : connection_(settings.file, settings.stop), warn_(settings.warn) {
+      : connection_(settings.file, settings.stop), reporter_(settings.reporter) {
     sqlite3_db_config(connection_.handle(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
     sqlite3_set_authorizer(connection_.handle(), authorize, this);
   }
@@ -182,7 +61,7 @@ public:
   }
 
   [[nodiscard]] std::string quote(const TableName& name) const override {
-    return identifier(table_of(name));
+    return sqlite_identifier(table_of(name));
   }
 
   bool has_table(const TableName& name) override {
@@ -192,13 +71,13 @@ public:
   }
 
   std::unique_ptr<RowWriter> write_to(const TableName& name, const TableWrite& how) override {
-    return std::make_unique<TableLoader>(connection_, table_of(name), how, warn_);
+    return open_sqlite_loader(connection_, table_of(name), how, reporter_);
   }
 
   TableName scratch_like(const TableName& name, const std::vector<std::string>& columns) override {
     TableName scratch{"", cat("weir_rows", ++scratch_tables_)};
     std::vector<std::string> list;
-    for (const std::string& column : columns) list.push_back("t." + identifier(column));
+    for (const std::string& column : columns) list.push_back("t." + sqlite_identifier(column));
     connection_.execute(cat("CREATE TEMP TABLE ", scratch.table, " AS SELECT ", join(list, ", "),
                             " FROM ", quote(name), " t WHERE 0"));
     return scratch;
@@ -208,9 +87,27 @@ public:
     return "DELETE FROM " + quote(name);
   }
 
+  void begin_transaction() override {
+    connection_.execute("BEGIN IMMEDIATE");
+    holds_transaction_ = true;
+  }
+
+  void execute_in_transaction(const std::string& sql) override {
+    IgnoredResults ignored;
+    execute_script({sql}, ignored);
+    if (!connection_.in_transaction()) throw transaction_ended();
+  }
+
+  void commit_transaction() override {
+    if (!connection_.in_transaction()) throw transaction_ended();
+    holds_transaction_ = false;
+    connection_.execute("COMMIT");
+  }
+
   void settle() override {
-    if (connection_.in_transaction()) warn_(std::string(open_transaction_warning));
+    const bool was_open = connection_.in_transaction();
     connection_.undo("ROLLBACK");
+    if (was_open) reporter_.lose(Loss::OpenTransaction, open_transaction());
   }
 
 private:
@@ -219,6 +116,9 @@ private:
                        const char* /*database*/, const char* /*trigger*/) {
     auto& self = *static_cast<SqliteDatabase*>(pointer);
     const std::string_view subject = first ? first : "?";
+    // SQLite's transactions do not nest, so a script's own give way to the one that it runs in.
+    if (action == SQLITE_TRANSACTION && self.holds_transaction_ && subject != "ROLLBACK")
+      return SQLITE_IGNORE;
     self.begins_ |= action == SQLITE_TRANSACTION && subject == "BEGIN";
     if (action == SQLITE_ATTACH && !subject.empty()) {
       self.refused_ = "ATTACH or VACUUM INTO";
@@ -272,8 +172,9 @@ private:
 
   sqlite::Connection connection_;
   int scratch_tables_ = 0;
-  Warn warn_;
+  Reporter reporter_;
   bool begins_ = false;
+  bool holds_transaction_ = false;
   std::string refused_;
 };
 

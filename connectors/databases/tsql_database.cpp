@@ -14,7 +14,8 @@ namespace {
 
 class ResultAdapter final : public tsql::Results {
 public:
-  ResultAdapter(SqlResults& results, const Warn& warn) : results_(results), warn_(warn) {}
+  ResultAdapter(SqlResults& results, const Reporter& reporter)
+      : results_(results), reporter_(reporter) {}
 
   void begin(const std::vector<tsql::ResultColumn>& columns) override {
     flush();
@@ -48,14 +49,15 @@ public:
 
   void affected(std::int64_t rows) override { results_.affected(rows); }
   void print(const std::string& message) override { results_.print(message); }
-  void warn(const std::string& message) override { warn_(message); }
+  void warn(const std::string& message) override { reporter_.warn(message); }
+  void lose(Loss loss, const Cause& cause) override { reporter_.lose(loss, cause); }
   void flush() {
     if (batcher_) batcher_->flush();
   }
 
 private:
   SqlResults& results_;
-  const Warn& warn_;
+  const Reporter& reporter_;
   std::vector<tsql::ResultColumn> columns_;
   Schema schema_;
   std::optional<Batcher> batcher_;
@@ -64,8 +66,11 @@ private:
 
 class TableLoader final : public RowWriter {
 public:
-  TableLoader(tsql::Session& session, std::string table, TableWrite how, Warn warn)
-      : session_(session), table_(std::move(table)), how_(std::move(how)), warn_(std::move(warn)) {}
+  TableLoader(tsql::Session& session, std::string table, TableWrite how, Reporter reporter)
+      : session_(session),
+        table_(std::move(table)),
+        how_(std::move(how)),
+        reporter_(std::move(reporter)) {}
 
   void begin(const Schema& schema) override {
     schema_ = schema;
@@ -75,7 +80,7 @@ public:
     for (const Column& column : schema) columns.push_back({column.name, type_of(column)});
     load_ = session_.load(table_, columns, how_.keys);
     for (const Column& known : existing_columns()) {
-      for (std::size_t i = 0; known.sql_type == "date" && i < schema.size(); ++i) {
+      for (std::size_t i = 0; i < schema.size(); ++i) {
         if (iequals(schema[i].name, known.name)) rounding_.watch(i, known);
       }
     }
@@ -83,17 +88,20 @@ public:
 
   bool write(const Batch& batch) override {
     if (!load_) throw Error("UserErrorInvalidColumnName", "The rows have no columns to write.");
-    rounding_.look_at(batch, warn_);
     tsql::Row values(schema_.size());
     for (std::int64_t row = 0; row < batch.rows; ++row) {
       try {
+        rounding_.check(batch, row);
         for (std::size_t i = 0; i < values.size(); ++i)
           values[i] = to_datum(batch.columns[i][row], schema_[i]);
         load_->add(values);
       } catch (Error& fault) {
-        if (!parse_integer(fault.code) && fault.code != "TypeConversionFailure") throw;
-        fault.code =
-            fault.code == "2628" ? "SqlBulkCopyInvalidColumnLength" : "TypeConversionFailure";
+        if (parse_integer(fault.code)) {
+          fault.code =
+              fault.code == "2628" ? "SqlBulkCopyInvalidColumnLength" : "TypeConversionFailure";
+        } else if (fault.code != "TypeConversionFailure" && fault.code != data_loss) {
+          throw;
+        }
         if (!how_.skip) throw batch.placed(fault, row);
         how_.skip(batch.placed(fault, row), batch.row_text(row));
       }
@@ -105,8 +113,9 @@ public:
 
   void commit() override {
     if (!load_) return;
-    const auto [repeated_keys, null_keys] = load_->commit(how_.skip);
-    warn_of_keys(warn_, repeated_keys, null_keys);
+    const auto [names, repeated, null_keys] = load_->key_faults();
+    KeyFaults{names, repeated, null_keys}.report(reporter_);
+    load_->commit(how_.skip);
   }
 
 private:
@@ -132,9 +141,9 @@ private:
   tsql::Session& session_;
   std::string table_;
   TableWrite how_;
-  Warn warn_;
+  Reporter reporter_;
   Schema schema_;
-  RoundingWatch rounding_;
+  RoundingWatch rounding_{reporter_};
   std::unique_ptr<tsql::BulkLoad> load_;
 };
 
@@ -143,7 +152,7 @@ public:
   explicit TsqlDatabase(const EmbeddedSettings& settings)
       : session_(settings.file, settings.name, settings.clock, settings.stop),
         name_(settings.name),
-        warn_(settings.warn) {}
+        reporter_(settings.reporter) {}
 
   void execute(const std::string& sql, std::vector<SqlParameter>& parameters,
                SqlResults& results) override {
@@ -156,10 +165,10 @@ public:
   }
 
   void execute_script(const SqlScript& script, SqlResults& results) override {
-    ResultAdapter adapter(results, warn_);
+    ResultAdapter adapter(results, reporter_);
     try {
       const tsql::Script expanded = expand(script);
-      std::ranges::for_each(expanded.warnings, warn_);
+      for (const auto& warning : expanded.warnings) reporter_.warn(warning);
       session_.execute_script(expanded, adapter);
     } catch (const Error&) {
       adapter.flush();  // A person at a prompt wants the rows that came before the fault.
@@ -193,7 +202,7 @@ public:
                                 std::filesystem::absolute(scripts[i].file).lexically_normal()))
         continue;
       if (!expanded[i]) throw Error(expanded[i].error());
-      std::ranges::for_each(expanded[i]->warnings, warn_);
+      for (const auto& warning : expanded[i]->warnings) reporter_.warn(warning);
       std::string name = lower(scripts[i].file.filename().string());
       std::erase_if(name, [](char c) { return !is_letter(c); });
       stages[name.contains("predeploy")    ? 0
@@ -202,7 +211,7 @@ public:
           .push_back(std::move(*expanded[i]));
     }
     IgnoredResults ignored;
-    ResultAdapter adapter(ignored, warn_);
+    ResultAdapter adapter(ignored, reporter_);
     for (const auto& stage : stages) session_.build(stage, adapter);
     return included;
   }
@@ -217,7 +226,7 @@ public:
   }
 
   std::unique_ptr<RowWriter> write_to(const TableName& name, const TableWrite& how) override {
-    return std::make_unique<TableLoader>(session_, quote(name), how, warn_);
+    return std::make_unique<TableLoader>(session_, quote(name), how, reporter_);
   }
 
   TableName scratch_like(const TableName& name, const std::vector<std::string>& columns) override {
@@ -234,8 +243,21 @@ public:
     return scratch;
   }
 
+  void begin_transaction() override { run_plain("BEGIN TRANSACTION"); }
+
+  // T-SQL's transactions nest, so the script's own are a part of this one.
+  void execute_in_transaction(const std::string& sql) override {
+    run_plain(sql);
+    if (session_.open_transactions() == 0) throw transaction_ended();
+  }
+
+  void commit_transaction() override {
+    if (session_.open_transactions() == 0) throw transaction_ended();
+    run_plain("WHILE @@TRANCOUNT > 0 COMMIT");
+  }
+
   void settle() override {
-    if (session_.settle()) warn_(std::string(open_transaction_warning));
+    if (session_.settle()) reporter_.lose(Loss::OpenTransaction, open_transaction());
   }
 
 private:
@@ -245,6 +267,12 @@ private:
     NameMap<std::string> variables = script.variables;
     variables.emplace("DatabaseName", name_);
     return tsql::Script::expand(script.text, script.file, std::move(variables));
+  }
+
+  void run_plain(const std::string& sql) {
+    IgnoredResults ignored;
+    std::vector<SqlParameter> none;
+    execute(sql, none, ignored);
   }
 
   void run(Text kind, const std::string& text, std::vector<SqlParameter>& parameters,
@@ -264,7 +292,7 @@ private:
                                        tsql::as_integer(value) % ticks_per_millisecond == 0 &&
                                        tsql::as_integer(value) >= tsql::year_1900;
     }
-    ResultAdapter adapter(results, warn_);
+    ResultAdapter adapter(results, reporter_);
     kind == Text::Procedure ? session_.call(text, bound, adapter)
                             : session_.execute(text, bound, adapter);
     adapter.flush();
@@ -279,7 +307,7 @@ private:
   tsql::Session session_;
   std::string name_;
   int scratch_tables_ = 0;
-  Warn warn_;
+  Reporter reporter_;
 };
 
 }  // namespace

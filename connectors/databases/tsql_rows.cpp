@@ -67,9 +67,10 @@ Cell to_cell(const Datum& value, const Type& type, Kind kind, std::string& stora
 Datum to_datum(const Cell& cell, const Column& column) {
   if (is_null(cell)) return {};
   const auto out_of_range = [&] {
+    const std::string sample = sample_of(cell_text(cell, column.kind));
     return Error("TypeConversionFailure",
-                 cat("SQL Server has no value for '", cell_text(cell, column.kind), "', in '",
-                     column.name, "'."));
+                 cat("SQL Server has no value for ", sample, ", in '", column.name, "'."))
+        .quoting(sample);
   };
   switch (column.kind) {
     case Kind::Boolean: return std::int64_t{std::get<bool>(cell)};

@@ -80,7 +80,8 @@ bool Transaction::conflicts_with(const Value& action) const {
   return has("protocol") || has("metaData") || (reads_rows && (has("remove") || has("add")));
 }
 
-bool Transaction::commit(std::string_view operation, const Object& parameters, const Warn& warn) {
+bool Transaction::commit(std::string_view operation, const Object& parameters,
+                         const Reporter& reporter) {
   if (actions_.empty()) return true;
   Object information{{"timestamp", milliseconds_},
                      {"operation", operation},
@@ -113,8 +114,8 @@ bool Transaction::commit(std::string_view operation, const Object& parameters, c
     if (snapshot_.version > 0 && snapshot_.version % interval == 0)
       write_checkpoint(table_, snapshot_);
   } catch (const Error& error) {
-    warn(cat("Version ", snapshot_.version, " of '", table_.root,
-             "' was committed, but its checkpoint could not be written: ", error.message));
+    reporter.warn(cat("Version ", snapshot_.version, " of '", table_.root,
+                      "' was committed, but its checkpoint could not be written: ", error.message));
   }
   return true;
 }

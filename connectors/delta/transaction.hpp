@@ -21,7 +21,10 @@ public:
 
   // False if another writer has meanwhile done something that this depends on. The work must then
   // be done again from a new snapshot.
-  bool commit(std::string_view operation, const Object& parameters, const Warn& warn);
+  bool commit(std::string_view operation, const Object& parameters, const Reporter& reporter);
+
+  // That it was read at, or after a commit its own.
+  [[nodiscard]] std::int64_t version() const { return snapshot_.version; }
 
   // If not, it only appends, and can follow any commit that leaves the definition alone.
   bool reads_rows = false;

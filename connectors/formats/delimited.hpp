@@ -19,19 +19,21 @@ struct Dialect {
   bool empty_is_null = false;  // As well as `null_text`.
   std::string encoding;
   std::int64_t skipped_lines = 0;
+  bool has_space_after_delimiter = false;  // Not a setting: a header shows it.
 
   [[nodiscard]] std::string written_row_end() const {
     return row_delimiter.empty() ? "\r\n" : row_delimiter;
   }
 };
 
-constexpr std::string_view blank_row_warning =
-    "Some rows were written as blank lines, which readers pass over. Set the sink's nullValue.";
+// For a row that would be written as a blank line, or as bare delimiters at the end of its file.
+Cause row_of_nothing();
 
 // The starts of a delimiter that, at the end of a value, would have it found too early: | for ||.
 std::vector<std::string_view> false_starts(std::string_view delimiter);
 
-void read_delimited(Input& bytes, const Dialect& dialect, RowSink& sink, const Warn& warn);
-std::unique_ptr<RowWriter> make_delimited_writer(Output& output, const Dialect& dialect, Warn warn);
+void read_delimited(Input& bytes, const Dialect& dialect, RowSink& sink, const Reporter& reporter);
+std::unique_ptr<RowWriter> make_delimited_writer(Output& output, const Dialect& dialect,
+                                                 Reporter reporter);
 
 }  // namespace weir::connectors

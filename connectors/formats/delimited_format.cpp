@@ -23,7 +23,7 @@ std::string unescaped(std::string text) {
 
 class DelimitedFormat final : public Format {
 public:
-  DelimitedFormat(const Properties& dataset, const Properties& settings, Warn warn)
+  DelimitedFormat(const Properties& dataset, const Properties& settings, Reporter reporter)
       : Format("DelimitedText"),
         dialect_{unescaped(dataset.text("columnDelimiter", ",")),
                  unescaped(dataset.text("rowDelimiter")),
@@ -36,7 +36,7 @@ public:
                  settings.integer("skipLineCount", 0, 0, 1'000'000'000)},
         extension_(settings.text("fileExtension")),
         quotes_all_(settings.flag("quoteAllText", true)),
-        warn_(std::move(warn)) {
+        reporter_(std::move(reporter)) {
     if (dialect_.delimiter.empty()) invalid("'columnDelimiter' is empty.");
     if (dialect_.quote && !dialect_.escape)
       invalid("'escapeChar' can be empty only if 'quoteChar' is too.");
@@ -56,30 +56,31 @@ public:
                          int{d.escape.value_or(0)}, d.has_header, d.null_text, lower(d.encoding)});
   }
 
+  [[nodiscard]] bool has_header() const override { return dialect_.has_header; }
   [[nodiscard]] const Dialect* dialect() const override { return &dialect_; }
 
   void read_rows(Input& input, RowSink& sink) const override {
-    read_delimited(input, dialect_, sink, warn_);
+    read_delimited(input, dialect_, sink, reporter_);
   }
 
   [[nodiscard]] std::unique_ptr<RowWriter> write_to(Output& output) const override {
     if (!quotes_all_ && dialect_.quote)
       invalid("'quoteAllText' cannot be false.", "for text without quotes, set quoteChar to \"\"");
-    return make_delimited_writer(output, dialect_, warn_);
+    return make_delimited_writer(output, dialect_, reporter_);
   }
 
 private:
   Dialect dialect_;
   std::string extension_;
   bool quotes_all_;
-  Warn warn_;
+  Reporter reporter_;
 };
 
 }  // namespace
 
 std::unique_ptr<Format> make_delimited_format(const Properties& dataset, const Properties& settings,
-                                              const Warn& warn) {
-  return std::make_unique<DelimitedFormat>(dataset, settings, warn);
+                                              const Reporter& reporter) {
+  return std::make_unique<DelimitedFormat>(dataset, settings, reporter);
 }
 
 }  // namespace weir::connectors

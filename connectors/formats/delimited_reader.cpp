@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "connectors/formats/delimited_scanner.hpp"
 #include "connectors/formats/text_encoding.hpp"
@@ -6,119 +7,298 @@
 namespace weir::connectors {
 namespace {
 
+using Field = DelimitedScanner::Field;
+
 constexpr std::string_view title_hint =
     "if a title stands above the header, set skipLineCount in the source's formatSettings";
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+bool is_empty(const Field& field) { return !field.quoted && field.text.empty(); }
+bool is_blank(const Field& field) { return !field.quoted && trim(field.text).empty(); }
+bool has_line_break(const Field& field) {
+  return !field.quoted && field.text.find_first_of("\r\n") != field.text.npos;
+}
+
+// Turns scanned rows into a table. What people and spreadsheets leave in a file beside its data is
+// passed over where it can be nothing else, and is a loss where it might be data.
 class DelimitedReader {
 public:
-  DelimitedReader(Input& text, const Dialect& dialect, RowSink& sink, const Warn& warn)
-      : rows_(text, dialect), dialect_(dialect), sink_(sink), warn_(warn) {}
+  DelimitedReader(Input& text, Dialect dialect, RowSink& sink, Reporter reporter)
+      : dialect_(std::move(dialect)),
+        rows_(text, dialect_),
+        sink_(sink),
+        reporter_(std::move(reporter)) {}
 
   void read() {
     rows_.skip_lines(dialect_.skipped_lines);
-    if (!rows_.next()) return sink_.begin({});
+    bool more = rows_.next();
+    while (more && dialect_.has_header && std::ranges::all_of(rows_.fields, is_blank))
+      more = rows_.next();
+    if (!more) return sink_.begin({});
+
     const Schema schema = read_first_row();
     rows_.blank_lines = 0;
-    bool more = !dialect_.has_header || rows_.next();
-    // Before the sink can complain of the columns, see whether the next row shows them to be wrong.
-    if (more && width_ == 1 && rows_.fields.size() > 1) throw too_wide();
+    more = !dialect_.has_header || rows_.next();
+    if (width_ == 1) check_single_column(more);
+
     Batcher batcher(schema, sink_);
-    std::int64_t inner_blanks = 0;
     for (; more; more = rows_.next()) {
-      inner_blanks = rows_.blank_lines;
-      if (!add_row(batcher)) return;
+      if (!take_row(batcher)) return;
     }
+    if (!dialect_.has_header && !other_delimiter_.empty()) lose_to_delimiter();
     batcher.flush();
-    if (short_rows_ > 0) {
-      warn_(cat("has ", counted(short_rows_, "row"), " with fewer than ", width_,
-                " columns, the first on line ", first_short_line_,
-                ". The missing values are NULL."));
-    }
-    if (width_ == 1 && inner_blanks > 0) {
-      warn_(cat("has one column and ", counted(inner_blanks, "blank line"),
-                ", which gave no rows. If they stand for NULL, set nullValue."));
+
+    if (empty_rows_ > 0) {
+      reporter_.warn(
+          {.message = cat("Passed over ", counted(empty_rows_, "row"),
+                          " of bare delimiters at its end, which ADF would load as NULL."),
+           .line = first_empty_line_});
     }
   }
 
 private:
+  // Each of these is said once for a file.
+  void warn_once(std::string message) {
+    if (said_.insert(message).second)
+      reporter_.warn({.message = std::move(message), .line = rows_.line});
+  }
+  void lose_once(Loss loss, Cause cause) {
+    cause.line = rows_.line;
+    if (said_.emplace(kind_of(loss).code).second) reporter_.lose(loss, cause);
+  }
+
   Schema read_first_row() {
+    adapt_to_line_breaks();
+    if (dialect_.has_header) adapt_to_spaces();
     if (rows_.fault) throw Error(*rows_.fault);
-    width_ = rows_.fields.size();
+
+    std::vector<std::optional<std::string>> names =
+        dialect_.has_header ? read_header() : decltype(names)(rows_.fields.size());
+    width_ = names.size();
     if (width_ == 1 && !rows_.fields[0].quoted) {
-      other_delimiter_ = delimiter_hint(rows_.raw, dialect_);
-      if (!other_delimiter_.empty())
-        warn_(cat("was read as a single column; ", other_delimiter_, "."));
+      other_delimiter_ = other_delimiter(rows_.raw, dialect_);
+      other_delimiters_ = count_other_delimiters();
     }
-    const auto has_break = [](const DelimitedScanner::Field& field) {
-      return !field.quoted && field.text.find_first_of("\r\n") != field.text.npos;
-    };
-    if (is_one_of(dialect_.row_delimiter, "\n \r \r\n") &&
-        std::ranges::any_of(rows_.fields, has_break)) {
-      warn_(
-          "has other line breaks than its rowDelimiter, and they ended up in its values. "
-          "Leave rowDelimiter out to take any.");
-    }
-    std::vector<std::optional<std::string>> cells;
-    for (const auto& field : rows_.fields) cells.emplace_back(field.text);
     try {
-      return text_columns(cells, dialect_.has_header);
+      return text_columns(names, dialect_.has_header);
     } catch (Error& error) {
       error.where.line = rows_.line;
-      error.hint = width_ > 2 && cells.back() == "" && cells[width_ - 2] != ""
-                       ? "the header ends with a delimiter; remove it, or unset firstRowAsHeader "
-                         "and set skipLineCount to 1"
-                       : title_hint;
+      error.hint = title_hint;
       throw;
     }
   }
 
+  [[nodiscard]] bool names_a_line_break() const {
+    const std::string& ending = dialect_.row_delimiter;
+    return ending == "\n" || ending == "\r" || ending == "\r\n";
+  }
+
+  // A value may hold a line break that is not the rowDelimiter. But a header does not, and a file
+  // that never has its rowDelimiter is not one long row.
+  void adapt_to_line_breaks() {
+    if (!names_a_line_break() || std::ranges::none_of(rows_.fields, has_line_break)) return;
+    if (!dialect_.has_header && !rows_.row_end.empty()) return;
+    dialect_.row_delimiter.clear();
+    rows_.read_again();
+    warn_of_line_breaks();
+  }
+
+  void warn_of_line_breaks() {
+    warn_once(
+        "Rows end in another line break than the dataset's rowDelimiter. ADF would take it for a "
+        "part of a value: leave rowDelimiter out.");
+  }
+
+  void adapt_to_spaces() {
+    const auto later = std::span(rows_.fields).subspan(1);
+    const auto starts_with_space = [](const Field& field) {
+      return !field.quoted && field.text.starts_with(' ');
+    };
+    const auto is_spaced = [&](const Field& field) {
+      return starts_with_space(field) || is_empty(field);
+    };
+    if (std::ranges::none_of(later, starts_with_space) || !std::ranges::all_of(later, is_spaced))
+      return;
+    dialect_.has_space_after_delimiter = true;
+    rows_.read_again();
+    warn_once(
+        "A space follows each delimiter, and was passed over. ADF would keep it in the names and "
+        "the values.");
+  }
+
+  std::vector<std::optional<std::string>> read_header() {
+    header_ = rows_.raw;
+    std::span<const Field> fields = rows_.fields;
+    for (; fields.size() > 1 && is_blank(fields.back()); ++spare_)
+      fields = fields.first(fields.size() - 1);
+    if (spare_ > 0)
+      warn_once("The header ends with a delimiter, which was passed over. ADF would fail on it.");
+
+    std::vector<std::optional<std::string>> written;
+    std::vector<std::optional<std::string>> trimmed;
+    for (const auto& [text, quoted] : fields) {
+      written.emplace_back(text);
+      trimmed.emplace_back(quoted ? text : trim(text));
+    }
+    if (trimmed == written || std::set(trimmed.begin(), trimmed.end()).size() < trimmed.size())
+      return written;
+    warn_once("The spaces around the header's names were passed over. ADF would keep them.");
+    return trimmed;
+  }
+
+  // Before the sink can complain of the columns, see whether they are wrong.
+  void check_single_column(bool has_row) {
+    if (has_row && is_too_wide() && !std::ranges::all_of(rows_.fields, is_blank)) throw too_wide();
+    if (dialect_.has_header && !other_delimiter_.empty()) lose_to_delimiter();
+    // With no header, a delimiter that no text holds is the usual way to read whole lines.
+    if (!is_one_of(dialect_.delimiter, ", ; \t |")) other_delimiter_ = {};
+  }
+
+  [[nodiscard]] std::int64_t count_other_delimiters() const {
+    return other_delimiter_.empty() ? 0 : std::ranges::count(rows_.raw, other_delimiter_[0]);
+  }
+
+  void lose_to_delimiter() {
+    reporter_.lose(Loss::WrongDelimiter,
+                   {"The file reads as a single column, and seems to have another delimiter.",
+                    delimiter_hint(other_delimiter_)});
+  }
+
+  [[nodiscard]] bool is_too_wide() const {
+    const std::span<const Field> fields = rows_.fields;
+    if (fields.size() <= width_) return false;
+    return fields.size() > width_ + spare_ ||
+           !std::ranges::all_of(fields.subspan(width_), is_blank);
+  }
+
   [[nodiscard]] Error too_wide() const {
+    std::string hint =
+        "a value that holds the delimiter needs quotes; enableSkipIncompatibleRow skips such rows";
+    if (!has_added_ || width_ == 1) hint = title_hint;
+    if (!other_delimiter_.empty()) hint = delimiter_hint(other_delimiter_);
     return {"DelimitedTextMoreColumnsThanDefined",
             cat("column ", width_ + 1, ": The row has ", rows_.fields.size(),
                 " columns, and the first row has ", width_, "."),
-            !other_delimiter_.empty() ? other_delimiter_
-            : !has_added_             ? std::string(title_hint)
-                                      : "a value that holds the delimiter needs quotes; "
-                                        "enableSkipIncompatibleRow skips such rows",
+            hint,
             {.line = rows_.line}};
   }
 
-  bool add_row(Batcher& batcher) {
-    const auto& fields = rows_.fields;
-    if (rows_.fault || fields.size() > width_) {
-      sink_.reject(rows_.fault ? *rows_.fault : too_wide(), rows_.raw);
+  // As where two exports were joined. In one column, only a byte order mark tells it from a value.
+  [[nodiscard]] bool repeats_header() const {
+    if (header_.empty() || !rows_.raw.ends_with(header_)) return false;
+    const std::string_view before = rows_.raw.substr(0, rows_.raw.size() - header_.size());
+    return before.empty() ? width_ > 1 : before == byte_order_mark;
+  }
+
+  // False when no more rows are wanted.
+  bool take_row(Batcher& batcher) {
+    const std::vector<Field>& fields = rows_.fields;
+    if (repeats_header()) {
+      warn_once("The header comes again, and was passed over. ADF would load it as a row.");
       return true;
     }
-    for (const auto& [text, quoted] : fields) {
-      const bool null =
-          !quoted && (text == dialect_.null_text || (text.empty() && dialect_.empty_is_null));
-      batcher.add(null ? Cell() : Cell(text));
+    if (std::ranges::all_of(fields, is_blank)) {
+      // A line of spaces, or of too few or too many delimiters, is no row of this table.
+      if (fields.size() < width_ || fields.size() > width_ + spare_) return true;
+      if (std::ranges::all_of(fields, is_empty)) {
+        if (empty_rows_++ == 0) first_empty_line_ = rows_.line;
+        return true;
+      }
     }
-    if (fields.size() < width_ && short_rows_++ == 0) first_short_line_ = rows_.line;
-    for (std::size_t i = fields.size(); i < width_; ++i) batcher.add({});
-    has_added_ = width_ > 1;
+    if (empty_rows_ > 0 && !add_empty_rows(batcher)) return false;
+
+    if (width_ == 1) check_single_value();
+    if (!dialect_.row_delimiter.empty()) check_row_end();
+    if (const auto fault = fault_of_row()) {
+      sink_.reject(*fault, rows_.raw);
+      return true;
+    }
+
+    for (std::size_t i = 0; i < width_; ++i)
+      batcher.add(i < fields.size() ? cell_of(fields[i]) : Cell());
+    has_added_ = true;
     return batcher.end_row(rows_.line);
   }
 
+  [[nodiscard]] Cell cell_of(const Field& field) const {
+    const bool is_null = !field.quoted && (field.text == dialect_.null_text ||
+                                           (field.text.empty() && dialect_.empty_is_null));
+    return is_null ? Cell() : Cell(field.text);
+  }
+
+  // Rows of bare delimiters that others follow are not what a spreadsheet leaves at the end.
+  bool add_empty_rows(Batcher& batcher) {
+    if (said_.emplace("empty rows").second)
+      reporter_.warn({.message = "A row of bare delimiters was loaded as a row of NULL.",
+                      .line = first_empty_line_});
+    for (std::uint32_t line = first_empty_line_; empty_rows_ > 0; --empty_rows_) {
+      for (std::size_t i = 0; i < width_; ++i) batcher.add(cell_of({}));
+      if (!batcher.end_row(line++)) return false;
+    }
+    return true;
+  }
+
+  void check_single_value() {
+    if (count_other_delimiters() != other_delimiters_) other_delimiter_ = {};
+    if (rows_.blank_lines == 0 || !dialect_.null_text.empty()) return;
+    lose_once(
+        Loss::BlankLine,
+        {"The file has one column and a blank line before this row, which may stand for NULL.",
+         "write NULL as some text and name that in the dataset's nullValue; with a nullValue, "
+         "blank lines are passed over"});
+  }
+
+  void check_row_end() {
+    if (!names_a_line_break()) return;
+    if (rows_.row_end.size() > dialect_.row_delimiter.size() && !has_other_row_ends_) {
+      has_other_row_ends_ = true;
+      warn_of_line_breaks();
+    }
+    const Field& last = rows_.fields.back();
+    if (last.quoted || (!last.text.ends_with('\n') && !last.text.ends_with('\r'))) return;
+    lose_once(Loss::StrayLineBreak,
+              {"The row ends in another line break than the dataset's rowDelimiter.",
+               "leave rowDelimiter out, to take any"});
+  }
+
+  std::optional<Error> fault_of_row() {
+    if (rows_.fault) return rows_.fault;
+    if (is_too_wide()) return too_wide();
+    if (rows_.fields.size() >= width_) return std::nullopt;
+
+    const Cause cause{.message = cat("The row has fewer columns than the first: ",
+                                     rows_.fields.size(), ", not ", width_, "."),
+                      .hint =
+                          "the file may be cut off, or a value with a line break may lack its "
+                          "quotes; enableSkipIncompatibleRow skips such rows",
+                      .line = rows_.line};
+    if (!reporter_.allows(Loss::ShortRow)) return reporter_.refusal(Loss::ShortRow, cause);
+    lose_once(Loss::ShortRow, cause);
+    return std::nullopt;
+  }
+
+  Dialect dialect_;
   DelimitedScanner rows_;
-  const Dialect& dialect_;
   RowSink& sink_;
-  const Warn& warn_;  // Takes what is to follow the file's name.
+  Reporter reporter_;
+  std::set<std::string> said_;
+  std::string header_;
   std::size_t width_ = 0;
-  std::string other_delimiter_;
+  std::size_t spare_ = 0;  // The empty fields that end the header, and so may end any row.
+  // One that a file of a single column has in every row so far, and how often.
+  std::string_view other_delimiter_;
+  std::int64_t other_delimiters_ = 0;
   bool has_added_ = false;
-  std::int64_t short_rows_ = 0;
-  std::uint32_t first_short_line_ = 0;
+  bool has_other_row_ends_ = false;
+  std::int64_t empty_rows_ = 0;  // Since the last row that held anything.
+  std::uint32_t first_empty_line_ = 0;
 };
 
 }  // namespace
 
-void read_delimited(Input& bytes, const Dialect& dialect, RowSink& sink, const Warn& warn) {
-  const auto text = decoding(bytes, dialect.encoding, warn);
-  const Warn named = [&](const std::string& fact) {
-    warn(cat("The file '", bytes.name, "' ", fact));
-  };
-  DelimitedReader(*text, dialect, sink, named).read();
+void read_delimited(Input& bytes, const Dialect& dialect, RowSink& sink, const Reporter& reporter) {
+  const auto text = decoding(bytes, dialect.encoding, reporter);
+  DelimitedReader(*text, dialect, sink, reporter.about_file(bytes.name)).read();
 }
 
 }  // namespace weir::connectors

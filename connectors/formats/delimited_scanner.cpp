@@ -8,25 +8,38 @@
 
 namespace weir::connectors {
 
-std::string delimiter_hint(std::string_view text, const Dialect& dialect) {
+std::string_view other_delimiter(std::string_view text, const Dialect& dialect) {
   for (const std::string_view other : {";", "\t", "|", ","}) {
-    if (!dialect.delimiter.contains(other) && text.contains(other)) {
-      return cat("if its columns are separated by ", to_json(other),
-                 ", set the dataset's columnDelimiter to that");
-    }
+    if (!dialect.delimiter.contains(other) && text.contains(other)) return other;
   }
   return {};
+}
+
+std::string delimiter_hint(std::string_view other) {
+  return cat("if its columns are separated by ", to_json(other),
+             ", set the dataset's columnDelimiter to that");
 }
 
 DelimitedScanner::DelimitedScanner(Input& text, const Dialect& dialect)
     : input_(text),
       dialect_(dialect),
       lookahead_(std::max(dialect.delimiter.size(), dialect.row_delimiter.size()) + 2) {
+  mark_special_bytes();
+}
+
+void DelimitedScanner::mark_special_bytes() {
+  const std::string& ending = dialect_.row_delimiter;
   std::string starts =
-      cat(dialect.delimiter[0],
-          dialect.row_delimiter.empty() ? "\r\n" : dialect.row_delimiter.substr(0, 1));
-  if (!dialect.quote && dialect.escape) starts += *dialect.escape;
+      cat(dialect_.delimiter[0], ending.empty() || ending == "\n" ? "\r\n" : ending.substr(0, 1));
+  if (!dialect_.quote && dialect_.escape) starts += *dialect_.escape;
   for (const char c : starts) special_[static_cast<unsigned char>(c)] = true;
+}
+
+void DelimitedScanner::read_again() {
+  data_ = {raw.data(), data_.data() + data_.size()};
+  next_line_ = line;
+  mark_special_bytes();
+  next();
 }
 
 // The row so far is scanned again from its start, so the buffer doubles to keep that linear.
@@ -61,9 +74,12 @@ bool DelimitedScanner::at_delimiter(std::size_t at) const {
 
 std::size_t DelimitedScanner::row_end_size(std::size_t at) const {
   const std::string_view rest = data_.substr(at);
-  if (!dialect_.row_delimiter.empty())
-    return rest.starts_with(dialect_.row_delimiter) ? dialect_.row_delimiter.size() : 0;
-  return rest.starts_with("\r\n") ? 2 : rest.starts_with('\n') || rest.starts_with('\r') ? 1 : 0;
+  const std::string& ending = dialect_.row_delimiter;
+  if (ending.empty())
+    return rest.starts_with("\r\n") ? 2 : rest.starts_with('\n') || rest.starts_with('\r') ? 1 : 0;
+  // Half of a CRLF is no part of a value.
+  if (rest.starts_with("\r\n") && (ending == "\n" || ending == "\r")) return 2;
+  return rest.starts_with(ending) ? ending.size() : 0;
 }
 
 void DelimitedScanner::skip_lines(std::int64_t count) {
@@ -139,11 +155,11 @@ std::optional<std::size_t> DelimitedScanner::scan_quoted(std::size_t at, Field& 
   field = {data_.substr(start, at - start), true};
   if (copy) field.text = copy->append(field.text);
   if (++at == data_.size() || at_delimiter(at) || row_end_size(at) > 0) return at;
-  const std::string other_delimiter = delimiter_hint(data_.substr(at, 1), dialect_);
-  note_fault("Text follows the closing quote.", data_[at] == '\r' || data_[at] == '\n'
-                                                    ? "leave out the dataset's rowDelimiter"
-                                                : other_delimiter.empty() ? escape_hint()
-                                                                          : other_delimiter);
+  std::string hint = escape_hint();
+  if (data_[at] == '\r' || data_[at] == '\n') hint = "leave out the dataset's rowDelimiter";
+  if (const auto other = other_delimiter(data_.substr(at, 1), dialect_); !other.empty())
+    hint = delimiter_hint(other);
+  note_fault("Text follows the closing quote.", std::move(hint));
   // A stray quote that closes on a later line has taken good rows with it.
   if (field.text.find_first_of("\r\n") != field.text.npos) throw Error(*fault);
   Field rest;
@@ -158,6 +174,7 @@ std::optional<std::size_t> DelimitedScanner::scan_row() {
     if (fields.size() == 100'000)
       throw Error("DelimitedTextRowTooLarge", "The row has more than 100,000 columns.",
                   "check rowDelimiter", {.line = next_line_});
+    if (dialect_.has_space_after_delimiter && at > 0 && data_.substr(at).starts_with(' ')) ++at;
     Field& field = fields.emplace_back();
     const auto end = at < data_.size() && data_[at] == dialect_.quote ? scan_quoted(at, field)
                                                                       : scan_plain(at, field);
@@ -176,7 +193,8 @@ bool DelimitedScanner::next() {
     }
     line = next_line_;
     raw = data_.substr(0, *end);
-    advance(*end + row_end_size(*end));
+    row_end = data_.substr(*end, row_end_size(*end));
+    advance(*end + row_end.size());
     if (raw.empty()) {
       ++blank_lines;
       continue;

@@ -24,12 +24,15 @@ public:
   // Moves to the next row that is not blank; false at the end. What the members below hold lasts
   // until the next call.
   bool next();
+  // Reads the same row once more, after a change to the dialect.
+  void read_again();
 
   std::vector<Field> fields;
   std::string_view raw;
   std::uint32_t line = 1;      // Where the row starts.
   std::optional<Error> fault;  // Set if the row is malformed.
   std::int64_t blank_lines = 0;
+  std::string_view row_end;  // What followed the row; empty at the end of the file.
 
 private:
   // Each scan gives nothing if the buffer ends before it can tell.
@@ -41,6 +44,7 @@ private:
   [[nodiscard]] bool can_see(std::size_t at) const {
     return ended_ || at + lookahead_ <= data_.size();
   }
+  void mark_special_bytes();
   void note_fault(std::string_view cause, std::string hint);
   void advance(std::size_t to);
   void refill();
@@ -56,7 +60,10 @@ private:
   std::deque<std::string> unescaped_;
 };
 
-// The setting that would mend a file whose first row is one field that holds another delimiter.
-std::string delimiter_hint(std::string_view text, const Dialect& dialect);
+// One of the usual delimiters that the text holds, other than the dialect's; empty if there is
+// none.
+std::string_view other_delimiter(std::string_view text, const Dialect& dialect);
+// The setting that would mend a file which has that one.
+std::string delimiter_hint(std::string_view other);
 
 }  // namespace weir::connectors

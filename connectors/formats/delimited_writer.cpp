@@ -10,11 +10,11 @@ namespace {
 
 class DelimitedWriter final : public RowWriter {
 public:
-  DelimitedWriter(Output& output, const Dialect& dialect, Warn warn)
+  DelimitedWriter(Output& output, const Dialect& dialect, Reporter reporter)
       : dialect_(dialect),
         row_end_(dialect.written_row_end()),
         out_(output, dialect.encoding, !dialect.encoding.empty()),
-        warn_(std::move(warn)),
+        reporter_(std::move(reporter)),
         false_starts_(false_starts(dialect.delimiter)) {
     false_starts_.append_range(false_starts(row_end_));
   }
@@ -24,7 +24,7 @@ public:
     if (!dialect_.has_header || schema.empty()) return;
     for (const Column& column : schema) {
       if (&column != schema.data()) out_.text += dialect_.delimiter;
-      append(column.name, column.quotes_name, column);
+      append(column.name, column.quotes_name || trim(column.name) != column.name, column);
     }
     out_.text += row_end_;
   }
@@ -32,21 +32,15 @@ public:
   bool write(const Batch& batch) override {
     for (std::int64_t row = 0; row < batch.rows; ++row) {
       const std::size_t start = out_.text.size();
-      for (std::size_t i = 0; i < schema_.size(); ++i) {
-        const Column& column = schema_[i];
-        const Cell cell = batch.columns[i][row];
-        if (i > 0) out_.text += dialect_.delimiter;
-        if (is_null(cell)) {
-          out_.text += dialect_.null_text;
-        } else if (column.kind == Kind::String) {
-          const std::string_view text = std::get<std::string_view>(cell);
-          append(text, !column.bare || text == dialect_.null_text, column);
-        } else {
-          append(cell_text(cell, column.kind),
-                 column.kind == Kind::Json || column.kind == Kind::Bytes, column);
-        }
+      try {
+        append_row(batch, row);
+        const std::string_view line = std::string_view(out_.text).substr(start);
+        // Only as the last row would bare delimiters be passed over, so that is judged at the end.
+        ends_in_nothing_ = line.size() == (schema_.size() - 1) * dialect_.delimiter.size();
+        if (line.empty()) lose_once(row_of_nothing());
+      } catch (const Error& fault) {
+        throw batch.placed(fault, row);
       }
-      has_blank_row_ = has_blank_row_ || out_.text.size() == start;
       out_.text += row_end_;
       out_.flush_if_full();
     }
@@ -55,19 +49,50 @@ public:
 
   void commit() override {
     out_.flush();
-    if (has_blank_row_) warn_(std::string(blank_row_warning));
-    if (!ambiguous_column_.empty()) {
-      warn_(cat("Values of '", ambiguous_column_,
-                "' will not read back as they were, since the sink has no quoteChar."));
-    }
+    if (ends_in_nothing_) lose_once(row_of_nothing());
     if (out_.has_false_mark()) {
-      warn_(
-          "A file will not read back as it was written, since its first characters look like a "
-          "byte order mark. Set the sink's encodingName to UTF-8.");
+      lose_once(
+          {"The file's first characters look like a byte order mark, so it would not read "
+           "back as it was written.",
+           "set the sink's encodingName to UTF-8"});
     }
   }
 
 private:
+  void lose_once(const Cause& cause) {
+    if (!has_lost_) reporter_.lose(Loss::UnreadableText, cause);
+    has_lost_ = true;
+  }
+
+  void lose_value(std::string_view text, const Column& column) {
+    const std::string sample = sample_of(text);
+    const bool reads_as_null = text == dialect_.null_text;
+    lose_once({cat("The value ", sample, " of '", column.name, "' would ",
+                   reads_as_null ? "read back as NULL" : "not read back as it is",
+                   ", since the sink has no quoteChar."),
+               reads_as_null ? "give the sink's dataset a quoteChar, or another nullValue"
+                             : "give the sink's dataset a quoteChar",
+               sample});
+  }
+
+  void append_row(const Batch& batch, std::int64_t row) {
+    for (std::size_t i = 0; i < schema_.size(); ++i) {
+      const Column& column = schema_[i];
+      const Cell cell = batch.columns[i][row];
+      if (i > 0) out_.text += dialect_.delimiter;
+      if (is_null(cell)) {
+        out_.text += dialect_.null_text;
+      } else if (column.kind == Kind::String) {
+        const std::string_view text = std::get<std::string_view>(cell);
+        append(text, !column.bare || text == dialect_.null_text, column);
+      } else {
+        const std::string text = cell_text(cell, column.kind);
+        const bool is_text = column.kind == Kind::Json || column.kind == Kind::Bytes;
+        append(text, is_text || text == dialect_.null_text, column);
+      }
+    }
+  }
+
   // The length of the delimiter or the row's end that `text` starts with. Without quotes, only what
   // the reader would stop at may be escaped, since it leaves any other escape in the value.
   [[nodiscard]] std::size_t special_size(std::string_view text) const {
@@ -100,15 +125,16 @@ private:
       if (quoted) out += *dialect_.quote;
       return;
     }
-    if (misleads || (is_text && text == dialect_.null_text)) ambiguous_column_ = column.name;
+    const std::string_view whole = text;
+    if (misleads || (is_text && text == dialect_.null_text)) lose_value(whole, column);
     while (!text.empty()) {
       const std::size_t special = text[0] == dialect_.escape ? 1 : special_size(text);
       // A reader that takes any line break would end the row here.
       if (special == 0 && (text[0] == '\r' || text[0] == '\n') &&
           row_end_.find_first_of("\r\n") != row_end_.npos)
-        ambiguous_column_ = column.name;
+        lose_value(whole, column);
       if (special > 0 && dialect_.escape) out += *dialect_.escape;
-      if (special > 0 && !dialect_.escape) ambiguous_column_ = column.name;
+      if (special > 0 && !dialect_.escape) lose_value(whole, column);
       out += text.substr(0, std::max<std::size_t>(special, 1));
       text.remove_prefix(std::max<std::size_t>(special, 1));
     }
@@ -117,19 +143,26 @@ private:
   const Dialect& dialect_;
   std::string row_end_;
   TextOutput out_;
-  Warn warn_;
+  Reporter reporter_;
   std::vector<std::string_view> false_starts_;
   Schema schema_;
-  std::string ambiguous_column_;
-  bool has_blank_row_ = false;
+  bool ends_in_nothing_ = false;
+  bool has_lost_ = false;
   bool is_first_ = true;
 };
 
 }  // namespace
 
 std::unique_ptr<RowWriter> make_delimited_writer(Output& output, const Dialect& dialect,
-                                                 Warn warn) {
-  return std::make_unique<DelimitedWriter>(output, dialect, std::move(warn));
+                                                 Reporter reporter) {
+  return std::make_unique<DelimitedWriter>(output, dialect, std::move(reporter));
+}
+
+Cause row_of_nothing() {
+  return {
+      "A row that holds only NULL would be written as a blank line, or as bare delimiters at "
+      "the end of the file, and readers pass over those.",
+      "set the sink's nullValue"};
 }
 
 std::vector<std::string_view> false_starts(std::string_view delimiter) {

@@ -10,6 +10,18 @@ namespace {
 
 constexpr std::size_t unbounded = std::string::npos;
 
+Flaw formula_flaw(std::size_t column, std::uint32_t line) {
+  std::string letters;
+  for (std::size_t rest = column + 1; rest > 0; rest = (rest - 1) / 26)
+    letters.insert(0, 1, static_cast<char>('A' + ((rest - 1) % 26)));
+  return {Loss::FormulaUnsaved,
+          {.message = cat("The cell ", letters, line,
+                          " has a formula whose result was not saved, and weir computes none."),
+           .hint = "open the workbook in a spreadsheet and save it, or have values written in "
+                   "place of formulas",
+           .line = line}};
+}
+
 class ExcelFormat final : public Format {
 public:
   explicit ExcelFormat(const Properties& dataset)
@@ -27,6 +39,7 @@ public:
 
   [[nodiscard]] std::string extension() const override { return ".xlsx"; }
   [[nodiscard]] std::string signature() const override { return {}; }
+  [[nodiscard]] bool has_header() const override { return has_header_; }
 
   void read_rows(Input& input, RowSink& sink) const override {
     File file = input.as_file();
@@ -55,11 +68,19 @@ public:
       cells.erase(cells.begin(), cells.begin() + static_cast<std::ptrdiff_t>(left));
       const auto line = static_cast<std::uint32_t>(number + 1);
       if (!batcher) {
+        // A name that was not saved is missing like any other.
+        for (auto& cell : cells)
+          if (has_header_ && cell == unsaved_formula) cell.reset();
         batcher.emplace(columns_from(cells, line), sink);
         if (has_header_) return true;
       }
-      for (const auto& cell : cells)
-        batcher->add(cell && *cell != null_text_ ? Cell(std::string_view(*cell)) : Cell());
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        const auto& cell = cells[i];
+        const bool unsaved = cell == unsaved_formula;
+        if (unsaved) batcher->note(formula_flaw(left + i, line));
+        const bool is_null = unsaved || !cell || *cell == null_text_;
+        batcher->add(is_null ? Cell() : Cell(std::string_view(*cell)));
+      }
       return batcher->end_row(line);
     });
     batcher ? void(batcher->flush()) : sink.begin({});
@@ -135,7 +156,7 @@ std::string excel_number(double number) {
 }
 
 std::unique_ptr<Format> make_excel_format(const Properties& dataset, const Properties& /*settings*/,
-                                          const Warn& /*warn*/) {
+                                          const Reporter& /*reporter*/) {
   return std::make_unique<ExcelFormat>(dataset);
 }
 

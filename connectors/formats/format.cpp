@@ -32,7 +32,7 @@ std::unique_ptr<RowWriter> Format::write_to(Output& /*output*/) const {
 }
 
 std::unique_ptr<Format> make_format(const Dataset& dataset, const Properties& settings,
-                                    const Warn& warn) {
+                                    const Reporter& reporter) {
   static constexpr std::pair<std::string_view, decltype(&make_json_format)> makers[] = {
       {"DelimitedText", make_delimited_format},
       {"Excel", make_excel_format},
@@ -40,7 +40,7 @@ std::unique_ptr<Format> make_format(const Dataset& dataset, const Properties& se
       {"Parquet", make_parquet_format},
       {"Xml", make_xml_format}};
   for (const auto& [type, make] : makers) {
-    if (iequals(dataset.type, type)) return make(dataset.properties, settings, warn);
+    if (iequals(dataset.type, type)) return make(dataset.properties, settings, reporter);
   }
   if (iequals(dataset.type, "Binary")) return std::make_unique<BinaryFormat>();
   throw unsupported(cat("the dataset type ", dataset.type, ", which '", dataset.name, "' has"));

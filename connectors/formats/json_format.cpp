@@ -12,7 +12,7 @@ namespace {
 // another, or the elements of top-level arrays.
 class RecordSplitter {
 public:
-  explicit RecordSplitter(Input& text) : input_(text) {}
+  RecordSplitter(Input& text, Reporter reporter) : input_(text), reporter_(std::move(reporter)) {}
 
   std::optional<Value> next() {
     while (const auto c = peek_past_space()) {
@@ -79,13 +79,14 @@ private:
 
   Value parse(std::string_view text) {
     try {
-      Value record = parse_json(text);
+      Value record = parse_record(text, reporter_);
       record.set_line(line_);
       line_ += static_cast<std::uint32_t>(std::ranges::count(text, '\n'));
       return record;
     } catch (Error& error) {
-      error.code = "JsonInvalidDataFormat";
       error.where.line += line_ - 1;
+      if (error.code == data_loss) throw;
+      error.code = "JsonInvalidDataFormat";
       if (error.message.contains("UTF-8") || text.contains('\0'))
         error.hint = "set the dataset's encodingName";
       throw;
@@ -93,6 +94,7 @@ private:
   }
 
   Input& input_;
+  Reporter reporter_;
   std::string buffer_;
   std::size_t at_ = 0;
   std::uint32_t line_ = 1;
@@ -132,9 +134,9 @@ private:
 
 class JsonFormat final : public Format {
 public:
-  JsonFormat(const Properties& dataset, const Properties& settings, Warn warn)
+  JsonFormat(const Properties& dataset, const Properties& settings, Reporter reporter)
       : Format("Json"),
-        warn_(std::move(warn)),
+        reporter_(std::move(reporter)),
         encoding_(dataset.text("encodingName")),
         has_pattern_(settings.has("filePattern")),
         as_array_(settings.choice("filePattern", "setOfObjects arrayOfObjects") ==
@@ -147,8 +149,8 @@ public:
   [[nodiscard]] bool has_documents() const override { return true; }
 
   void read_documents(Input& input, const TakeDocument& take) const override {
-    const auto text = decoding(input, encoding_, warn_);
-    RecordSplitter records(*text);
+    const auto text = decoding(input, encoding_, reporter_);
+    RecordSplitter records(*text, reporter_.about_file(input.name));
     while (const auto record = records.next()) {
       if (!take(*record)) return;
     }
@@ -159,7 +161,7 @@ public:
   }
 
 private:
-  Warn warn_;
+  Reporter reporter_;
   std::string encoding_;
   bool has_pattern_;
   bool as_array_;
@@ -168,8 +170,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Format> make_json_format(const Properties& dataset, const Properties& settings,
-                                         const Warn& warn) {
-  return std::make_unique<JsonFormat>(dataset, settings, warn);
+                                         const Reporter& reporter) {
+  return std::make_unique<JsonFormat>(dataset, settings, reporter);
 }
 
 }  // namespace weir::connectors

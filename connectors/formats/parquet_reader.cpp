@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "connectors/formats/parquet.hpp"
 #include "core/encoding.hpp"
@@ -187,8 +188,15 @@ bool read_group(parquet::RowGroupReader& group, std::vector<Decoder>& decoders, 
       std::min(std::clamp<std::int64_t>((2 << 20) / row_bytes, 1, 8192), sink.row_limit());
   for (std::int64_t done = 0; done < rows; done += step) {
     Batch batch{.rows = std::min(step, rows - done)};
-    for (std::size_t i = 0; i < decoders.size(); ++i)
+    for (std::size_t i = 0; i < decoders.size(); ++i) {
       batch.columns.push_back(decoders[i].read(*readers[i], batch.rows));
+      if (!std::exchange(decoders[i].dropped_nanoseconds, false)) continue;
+      batch.flaws.push_back({Loss::TimeCut,
+                             {cat("The column '", decoders[i].column.name,
+                                  "' has times in nanoseconds, and ADF's finest unit is 100 ns."),
+                              "have the file written in a coarser unit, or copy it as Binary"},
+                             i});
+    }
     if (!sink.write(batch)) return false;
   }
   return true;
@@ -196,7 +204,7 @@ bool read_group(parquet::RowGroupReader& group, std::vector<Decoder>& decoders, 
 
 }  // namespace
 
-void read_parquet(const File& file, RowSink& sink, const Warn& warn) {
+void read_parquet(const File& file, RowSink& sink) {
   try {
     parquet::ReaderProperties properties;
     properties.enable_buffered_stream();
@@ -216,11 +224,6 @@ void read_parquet(const File& file, RowSink& sink, const Warn& warn) {
     for (int group = 0; group < metadata->num_row_groups() &&
                         read_group(*reader->RowGroup(group), decoders, sink);)
       ++group;
-    for (const Decoder& decoder : decoders) {
-      if (decoder.dropped_nanoseconds)
-        warn(cat("Times in '", decoder.column.name,
-                 "' were cut to 100 ns, the finest that ADF holds."));
-    }
   } catch (const parquet::ParquetException& fault) {
     throw Error("ParquetInvalidFile", cat("It is not a valid Parquet file: ", fault.what()));
   }

@@ -7,6 +7,7 @@
 
 #include <cstring>
 #include <deque>
+#include <set>
 
 #include "connectors/rows/cells.hpp"
 
@@ -125,8 +126,8 @@ void write_bytes(parquet::ColumnWriter* writer, const arrow::Array& array) {
 
 class ParquetWriter final : public RowWriter {
 public:
-  ParquetWriter(Output& output, const std::string& codec, Warn warn)
-      : output_(output), warn_(std::move(warn)) {
+  ParquetWriter(Output& output, const std::string& codec, Reporter reporter)
+      : output_(output), reporter_(std::move(reporter)) {
     using arrow::Compression;
     properties_ = parquet::WriterProperties::Builder()
                       .compression(codec == "snappy" ? Compression::SNAPPY
@@ -150,6 +151,7 @@ public:
     if (schema_.empty()) throw Error("ParquetInvalidFile", "The rows have no columns to write.");
     if (!group_) group_ = file_->AppendBufferedRowGroup();
     for (std::size_t i = 0; i < schema_.size(); ++i) {
+      if (schema_[i].kind == Kind::DateTimeOffset) check_offsets(batch, i);
       write_column(group_->column(static_cast<int>(i)), schema_[i], batch.columns[i], batch.rows);
     }
     group_bytes_ += batch.bytes();
@@ -172,6 +174,23 @@ private:
     stream_->bytes.clear();
   }
 
+  // Parquet holds a time as the instant that it is.
+  void check_offsets(const Batch& batch, std::size_t column) {
+    for (std::int64_t row = 0; row < batch.rows && !without_offsets_.contains(column); ++row) {
+      const Cell cell = batch.columns[column][row];
+      if (is_null(cell) || std::get<Timestamp>(cell).offset_minutes == 0) continue;
+      const std::string sample = sample_of(cell_text(cell, Kind::DateTimeOffset));
+      const Cause cause{
+          cat("Parquet holds times in UTC, and has no place for the offset of the value ", sample,
+              " of '", schema_[column].name, "'."),
+          "map the column to a String, convert it to UTC in the query, or set allowDataTruncation "
+          "to true in typeConversionSettings",
+          sample, batch.lines.empty() ? 0 : batch.lines[static_cast<std::size_t>(row)]};
+      batch.report({Loss::OffsetDropped, cause}, reporter_);
+      without_offsets_.insert(column);
+    }
+  }
+
   void write_column(parquet::ColumnWriter* writer, const Column& column,
                     const Batch::Values& values, std::int64_t rows) {
     if (column.kind >= Kind::String && column.kind != Kind::Json)
@@ -179,7 +198,6 @@ private:
     const auto integer = [](const Cell& cell) { return std::get<std::int64_t>(cell); };
     const auto real = [](const Cell& cell) { return std::get<double>(cell); };
     std::deque<std::string> made;
-    bool has_offset = false;
     const auto bytes = [&](const Cell& cell) {
       if (column.kind == Kind::Decimal)
         return std::string_view(made.emplace_back(decimal_bytes(std::get<Decimal>(cell).units)));
@@ -187,7 +205,6 @@ private:
     };
     const auto moment = [&](const Cell& cell) {
       if (column.kind == Kind::TimeSpan) return to_int96(unix_epoch + integer(cell));
-      has_offset = has_offset || std::get<Timestamp>(cell).offset_minutes != 0;
       return to_int96(std::get<Timestamp>(cell).utc());
     };
     switch (writer->type()) {
@@ -206,13 +223,12 @@ private:
         return write_values<parquet::ByteArrayType>(writer, values, rows, bytes);
       default: write_values<parquet::Int96Type>(writer, values, rows, moment);
     }
-    if (has_offset)
-      warn_(cat("Parquet holds the column '", column.name, "' in UTC, without its offsets."));
   }
 
   Output& output_;
-  Warn warn_;
+  Reporter reporter_;
   Schema schema_;
+  std::set<std::size_t> without_offsets_;
   std::shared_ptr<parquet::WriterProperties> properties_;
   std::shared_ptr<BufferStream> stream_ = std::make_shared<BufferStream>();
   std::unique_ptr<parquet::ParquetFileWriter> file_;
@@ -223,8 +239,8 @@ private:
 }  // namespace
 
 std::unique_ptr<RowWriter> make_parquet_writer(Output& output, const std::string& codec,
-                                               Warn warn) {
-  return std::make_unique<ParquetWriter>(output, codec, std::move(warn));
+                                               Reporter reporter) {
+  return std::make_unique<ParquetWriter>(output, codec, std::move(reporter));
 }
 
 }  // namespace weir::connectors

@@ -24,8 +24,8 @@ std::string icu_name(const std::string& encoding) {
 
 class Decoder final : public Input {
 public:
-  Decoder(Input& bytes, const std::string& encoding, const Warn& warn)
-      : bytes_(bytes), name_(icu_name(encoding)) {
+  Decoder(Input& bytes, const std::string& encoding, const Reporter& reporter)
+      : bytes_(bytes), name_(icu_name(encoding)), reporter_(reporter.about_file(bytes.name)) {
     refill();
     const DetectedEncoding detected = detect_encoding(pending_);
     pending_.remove_prefix(detected.mark_size);
@@ -37,13 +37,8 @@ public:
                   cat("set the dataset's encodingName to ", detected.name), {.line = 1});
     }
     if (name_ == "UTF-8") return;
-    const std::string_view sample =
-        pending_.substr(0, ended_ ? pending_.size() : pending_.rfind('\n') + 1);
-    if (!istarts_with(name_, "UTF-") && !std::ranges::all_of(sample, is_ascii) &&
-        find_invalid_utf8(sample) == sample.npos) {
-      warn(cat("A file looks like UTF-8, but was read as ", encoding,
-               ", which garbles its accents. Check encodingName."));
-    }
+    may_be_utf8_ = !istarts_with(name_, "UTF-");
+    check_is_not_utf8(true);
     UErrorCode status = U_ZERO_ERROR;
     from_.adoptInstead(ucnv_open(name_.c_str(), &status));
     to_.adoptInstead(ucnv_open("UTF-8", &status));
@@ -66,10 +61,30 @@ private:
     ended_ = pending_.size() < chunk_.size();
   }
 
+  // A code page reads any bytes, so only the first letters beyond ASCII can show that it is wrong.
+  void check_is_not_utf8(bool is_first_chunk) {
+    if (!may_be_utf8_) return;
+    // A chunk may start or end in the middle of a letter.
+    std::string_view whole = pending_;
+    while (!is_first_chunk && !whole.empty() && !is_ascii(whole.front())) whole.remove_prefix(1);
+    while (!ended_ && !whole.empty() && !is_ascii(whole.back())) whole.remove_suffix(1);
+    if (std::ranges::all_of(whole, is_ascii)) return;
+
+    may_be_utf8_ = false;
+    if (find_invalid_utf8(whole) != whole.npos) return;
+    reporter_.lose(
+        Loss::WrongEncoding,
+        {cat("The file is in UTF-8, and its dataset says that its encoding is ", name_, "."),
+         "set the dataset's encodingName to UTF-8"});
+  }
+
   std::size_t convert(char* buffer, std::size_t size) {
     char* target = buffer;
     for (bool done = false; !done;) {
-      if (pending_.empty() && !ended_) refill();
+      if (pending_.empty() && !ended_) {
+        refill();
+        check_is_not_utf8(false);
+      }
       const char* source = pending_.data();
       UErrorCode status = U_ZERO_ERROR;
       ucnv_convertEx(to_.getAlias(), from_.getAlias(), &target, buffer + size, &source,
@@ -88,6 +103,8 @@ private:
 
   Input& bytes_;
   std::string name_;
+  Reporter reporter_;
+  bool may_be_utf8_ = false;
   std::string chunk_ = std::string(chunk_size, '\0');
   std::string_view pending_;
   bool ended_ = false;
@@ -99,10 +116,27 @@ private:
   UChar* pivot_write_ = pivot_.data();
 };
 
+std::string encoded(const std::string& text, const std::string& encoding) {
+  const auto cannot_hold = [&] {
+    return Error("InvalidEncoding",
+                 cat("The rows have a character that ", encoding, " cannot hold."),
+                 "set the sink's encodingName to UTF-8");
+  };
+  try {
+    std::string bytes = transcode(text, "UTF-8", encoding);
+    // Some encodings take a character that they lack, and give back its near twin.
+    if (istarts_with(encoding, "UTF-") || transcode(bytes, encoding, "UTF-8") == text) return bytes;
+  } catch (const Error&) {
+    throw cannot_hold();
+  }
+  throw cannot_hold();
+}
+
 }  // namespace
 
-std::unique_ptr<Input> decoding(Input& bytes, const std::string& encoding, const Warn& warn) {
-  return std::make_unique<Decoder>(bytes, encoding, warn);
+std::unique_ptr<Input> decoding(Input& bytes, const std::string& encoding,
+                                const Reporter& reporter) {
+  return std::make_unique<Decoder>(bytes, encoding, reporter);
 }
 
 TextOutput::TextOutput(Output& output, const std::string& encoding, bool marked)
@@ -120,13 +154,7 @@ void TextOutput::flush_if_full() {
 }
 
 void TextOutput::flush() {
-  try {
-    if (encoding_ != "UTF-8") text = transcode(text, "UTF-8", encoding_);
-  } catch (const Error&) {
-    throw Error("InvalidEncoding",
-                cat("The rows have a character that ", encoding_, " cannot hold."),
-                "set the sink's encodingName to UTF-8");
-  }
+  if (encoding_ != "UTF-8") text = encoded(text, encoding_);
   if (!std::exchange(has_begun_, true)) has_false_mark_ = detect_encoding(text).mark_size > 0;
   output_.write(text);
   text.clear();

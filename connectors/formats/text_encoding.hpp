@@ -11,7 +11,8 @@ namespace weir::connectors {
 
 // Reads the text as UTF-8, without a byte order mark. A mark overrules `encoding`. Text that is
 // UTF-8 already passes unchecked, for the reader to check where it can name the line.
-std::unique_ptr<Input> decoding(Input& bytes, const std::string& encoding, const Warn& warn);
+std::unique_ptr<Input> decoding(Input& bytes, const std::string& encoding,
+                                const Reporter& reporter);
 
 // Gathers UTF-8 text, and writes it in an encoding.
 class TextOutput {

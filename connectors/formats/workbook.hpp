@@ -13,6 +13,8 @@ namespace weir::connectors {
 // Rows and columns count from 0. False when no more are wanted.
 using SheetRow = std::vector<std::optional<std::string>>;
 using TakeSheetRow = std::function<bool(std::size_t number, SheetRow& cells)>;
+// Stands in a row for a formula whose result was not saved. XML cannot hold its first character.
+constexpr std::string_view unsaved_formula = "\uFFFF=";
 // Given the names of the sheets, says which to read.
 using ChooseSheet = std::function<std::size_t(const std::vector<std::string>&)>;
 // Hands over the sheet's rows in order, perhaps without the empty ones. It can be called again.

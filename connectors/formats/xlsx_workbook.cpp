@@ -138,6 +138,7 @@ public:
     std::size_t next_row = 0;
     std::string type;
     std::size_t style = 0;
+    int cell_depth = 0;
     for (Elements sheet(part(sheet_)); sheet.next();) {
       if (sheet.is_text_run() && !cells.empty()) {
         cells.back() = cells.back().value_or("") + sheet.text();
@@ -154,10 +155,16 @@ public:
                                        .column.value_or(cells.size());
         if (column < cells.size()) invalid("its cells are out of order");
         cells.resize(column + 1);
+        cell_depth = sheet.depth();
         type = sheet.attribute("t");
         style = static_cast<std::size_t>(parse_integer(sheet.attribute("s")).value_or(0));
+      } else if (sheet.is("f") && !cells.empty() && sheet.depth() == cell_depth + 1) {
+        if (type != "inlineStr") cells.back() = unsaved_formula;
       } else if (sheet.is("v") && !cells.empty()) {
-        cells.back() = value_text(sheet.text(), type, style);
+        // Empty text is a result, but an empty number is none.
+        std::string value = sheet.text();
+        if (!value.empty() || type == "str")
+          cells.back() = value_text(std::move(value), type, style);
       }
     }
     if (!cells.empty()) take(next_row - 1, cells);
@@ -200,13 +207,14 @@ private:
     const auto number = type.empty() || type == "n" ? parse_double(value) : std::nullopt;
     if (!number) return value;
     if (style >= date_styles_.size() || !date_styles_[style] || *number < 0 ||
-        *number >= 2'957'004) {
+        *number >= (from_1904_ ? 2'957'004 : 2'958'466)) {
       return parse_integer(value) ? value : excel_number(*number);
     }
     // Excel counts a 29 February 1900 that never was.
     const Ticks day_zero =
         to_ticks(from_1904_ ? Date{1904, 1, 1} : Date{1899, 12, *number < 61 ? 31 : 30}).value();
-    const Ticks moment = day_zero + (std::llround(*number * 86'400'000) * ticks_per_millisecond);
+    const Ticks moment = std::min<Ticks>(
+        day_zero + (std::llround(*number * 86'400'000) * ticks_per_millisecond), max_ticks);
     return format_timestamp({moment}, *number < 1 ? "HH:mm:ss.FFF" : "yyyy-MM-dd HH:mm:ss.FFF");
   }
 

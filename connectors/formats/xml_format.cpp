@@ -17,6 +17,14 @@ Value detected(std::string text) {
   return plain && parse_double(text) ? Value::exact_number(text) : Value(std::move(text));
 }
 
+// The same, but only where the number is written back the same: 1.10 and 12E3 may be no numbers.
+Value detected_if_sure(std::string text) {
+  const Value value = detected(text);
+  return value.is_number() && to_text(value) != text ? Value(std::move(text)) : value;
+}
+
+Value undetected(std::string text) { return text; }
+
 // What the document's own declaration says.
 std::string declared_encoding(const File& file) {
   std::string start(200, '\0');
@@ -31,17 +39,21 @@ std::string declared_encoding(const File& file) {
 
 class XmlFormat final : public Format {
 public:
-  XmlFormat(const Properties& dataset, const Properties& settings, Warn warn)
-      : Format("Xml"), encoding_(dataset.text("encodingName")), warn_(std::move(warn)) {
+  XmlFormat(const Properties& dataset, const Properties& settings, Reporter reporter)
+      : Format("Xml"), encoding_(dataset.text("encodingName")), reporter_(std::move(reporter)) {
     if (settings.choice("validationMode", "none xsd dtd") != "none")
       settings.refuse("validationMode");
-    reading_ = {settings.flag("namespaces", true), settings["namespacePrefixes"],
-                [null = dataset.text("nullValue"),
-                 detects = settings.flag("detectDataType", true)](std::string text) {
-                  return text == null ? Value()
-                         : detects    ? detected(std::move(text))
-                                      : Value(std::move(text));
-                }};
+
+    const auto reading = [&](Value (*read)(std::string)) -> expressions::XmlReading {
+      if (settings.has("detectDataType"))
+        read = settings.flag("detectDataType") ? detected : undetected;
+      return {settings.flag("namespaces", true), settings["namespacePrefixes"],
+              [null = dataset.text("nullValue"), read](std::string text) {
+                return text == null ? Value() : read(std::move(text));
+              }};
+    };
+    typed_ = reading(detected_if_sure);
+    as_text_ = reading(undetected);
   }
 
   [[nodiscard]] std::string extension() const override { return ".xml"; }
@@ -49,24 +61,34 @@ public:
   [[nodiscard]] bool has_documents() const override { return true; }
 
   void read_documents(Input& input, const TakeDocument& take) const override {
-    File file = input.as_file();
-    const std::string encoding = encoding_.empty() ? declared_encoding(file) : encoding_;
-    const auto bytes = read_file(std::move(file));
-    take(expressions::read_xml_document(
-        read_all(*decoding(*bytes, encoding, warn_), max_record_bytes), reading_));
+    take(read(input, typed_));
+  }
+  void read_documents_as_text(Input& input, const TakeDocument& take) const override {
+    take(read(input, as_text_));
   }
 
 private:
+  Value read(Input& input, const expressions::XmlReading& reading) const {
+    File file = input.as_file();
+    const std::string encoding = encoding_.empty() ? declared_encoding(file) : encoding_;
+    const auto bytes = read_file(std::move(file));
+    bytes->name = input.name;
+    return expressions::read_xml_document(
+        read_all(*decoding(*bytes, encoding, reporter_), max_record_bytes), reading);
+  }
+
   std::string encoding_;
-  expressions::XmlReading reading_;
-  Warn warn_;
+  // They differ only if the source does not mention detectDataType.
+  expressions::XmlReading typed_;
+  expressions::XmlReading as_text_;
+  Reporter reporter_;
 };
 
 }  // namespace
 
 std::unique_ptr<Format> make_xml_format(const Properties& dataset, const Properties& settings,
-                                        const Warn& warn) {
-  return std::make_unique<XmlFormat>(dataset, settings, warn);
+                                        const Reporter& reporter) {
+  return std::make_unique<XmlFormat>(dataset, settings, reporter);
 }
 
 }  // namespace weir::connectors

@@ -1,6 +1,7 @@
 #include "connectors/http/authentication.hpp"
 
 #include "connectors/http/network_policy.hpp"
+#include "core/credentials.hpp"
 #include "core/encoding.hpp"
 #include "core/json.hpp"
 
@@ -38,6 +39,15 @@ std::string fetch_token(const Properties& settings, const Connections& connectio
 
 void add_headers(HttpRequest& request, const Properties& owner, std::string_view key,
                  const Connections& connections) {
+  const auto set = [&](const std::string& name, const std::string& value) {
+    // A server may say it back, with or without its scheme.
+    if (is_credential_header(name) && value.size() >= 8) {
+      connections.mask(value);
+      if (iends_with(name, "Authorization")) connections.mask(value.substr(value.rfind(' ') + 1));
+    }
+    set_header(request.headers, name, value);
+  };
+
   const std::string_view text = trim(owner[key].string());
   if (!text.empty() && !text.starts_with('{')) {
     for (const std::string& line : split(text, "\n")) {
@@ -46,17 +56,15 @@ void add_headers(HttpRequest& request, const Properties& owner, std::string_view
       if (colon == line.npos)
         throw Error("InvalidHeader",
                     cat("Each line of '", key, "' must be of the form Name: value."));
-      set_header(request.headers, std::string(trim(line.substr(0, colon))),
-                 std::string(trim(line.substr(colon + 1))));
+      set(std::string(trim(line.substr(0, colon))), std::string(trim(line.substr(colon + 1))));
     }
     return;
   }
   const Properties headers =
       text.empty() ? owner.child(key) : Properties(parse_loose_json(text), std::string(key));
   for (const auto& [name, value] : headers.value().object()) {
-    set_header(request.headers, name,
-               value.is_object() || key == "authHeaders" ? connections.secret(headers, name)
-                                                         : to_text(value));
+    set(name, value.is_object() || key == "authHeaders" ? connections.secret(headers, name)
+                                                        : to_text(value));
   }
 }
 
@@ -74,7 +82,8 @@ void check_authentication(const pipelines::Config& config, const std::string& ty
 }
 
 void authenticate(HttpRequest& request, const std::string& type, const Properties& settings,
-                  const Connections& connections, const std::stop_token& stop, const Warn& warn) {
+                  const Connections& connections, const std::stop_token& stop,
+                  const Reporter& reporter) {
   if (iequals(type, "Basic")) {
     const std::string credentials =
         cat(settings.text("userName"), ":", connections.secret(settings, "password"));
@@ -91,17 +100,18 @@ void authenticate(HttpRequest& request, const std::string& type, const Propertie
       throw Error("InvalidSetting", cat("'", key, "' must be a PKCS #12 file in base64."));
   } else if (!type.empty() && !is_one_of(type, "None Anonymous")) {
     check_authentication(connections.config(), type, request.url.text);
-    warn(cat("The request went to its local rewrite without credentials for ", type, "."));
+    reporter.warn(cat("The request went to its local rewrite without credentials for ", type, "."));
   }
 }
 
 HttpRequest request_to(const Service& service, const Connections& connections,
-                       const std::stop_token& stop, const Warn& warn) {
+                       const std::stop_token& stop, const Reporter& reporter) {
   const Properties& properties = service.properties;
   HttpRequest request{.url = Url::parse(address_of(service, ""))};
   request.verify_certificate = properties.flag("enableServerCertificateValidation", true);
   add_headers(request, properties, "authHeaders", connections);
-  authenticate(request, properties.text("authenticationType"), properties, connections, stop, warn);
+  authenticate(request, properties.text("authenticationType"), properties, connections, stop,
+               reporter);
   return request;
 }
 
@@ -115,9 +125,10 @@ std::string address_of(const Service& service, const std::string& relative) {
 
 Error call_failed(std::string code, const HttpResponse& response) {
   const std::string body = abbreviate(trim(response.text()), 1000);
-  return {std::move(code),
-          cat("The request to ", response.url.origin(), response.url.path, " failed with status ",
-              response.status, body.empty() ? "." : ": ", body)};
+  return Error(std::move(code),
+               cat("The request to ", response.url.origin(), response.url.path,
+                   " failed with status ", response.status, body.empty() ? "." : ": ", body))
+      .quoting(body);
 }
 
 }  // namespace weir::connectors

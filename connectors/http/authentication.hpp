@@ -16,11 +16,12 @@ void check_authentication(const pipelines::Config& config, const std::string& ty
 // Adds the credentials in `settings`, of a Web activity or a linked service. For OAuth2 this
 // fetches a token, and so blocks.
 void authenticate(HttpRequest& request, const std::string& type, const Properties& settings,
-                  const Connections& connections, const std::stop_token& stop, const Warn& warn);
+                  const Connections& connections, const std::stop_token& stop,
+                  const Reporter& reporter);
 
 // A request with a RestService's or an HttpServer's credentials. Its address is the service's.
 HttpRequest request_to(const Service& service, const Connections& connections,
-                       const std::stop_token& stop, const Warn& warn);
+                       const std::stop_token& stop, const Reporter& reporter);
 // The service's address and the dataset's relative one, joined. It may still have {placeholders}.
 std::string address_of(const Service& service, const std::string& relative);
 

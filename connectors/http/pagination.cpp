@@ -46,15 +46,27 @@ std::string next_in_link_header(std::string_view header) {
   return {};
 }
 
-std::string find_next_link(const Value& body, const std::string& path, int depth) {
+// Whether it holds a list with something in it, as a page does.
+bool has_items(const Value& body, int depth = 2) {
+  return !body.array().empty() ||
+         (depth > 0 && std::ranges::any_of(body.object(), [&](const auto& member) {
+            return has_items(member.second, depth - 1);
+          }));
+}
+
+// Only in a page is any text under such a name taken for a link. In a record it must look like one.
+std::string find_next_link(const Value& body, const std::string& path, bool is_page, int depth) {
   for (const auto& [key, member] : body.object()) {
     std::string here = key.contains('.') ? cat(path, "['", key, "']") : cat(path, ".", key);
     const bool is_next = is_one_of(key,
-                                   "next nextLink next_link @odata.nextLink nextUrl next_url "
-                                   "nextPage next_page next_page_url");
-    if (is_next && !member.string().empty()) return here;
+                                   "next nextLink next_link @odata.nextLink odata.nextLink nextUrl "
+                                   "next_url nextPage next_page next_page_url nextRecordsUrl");
+    const std::string& text = member.string();
+    const bool looks_like_link =
+        text.starts_with('/') || text.starts_with('?') || text.contains("://");
+    if (is_next && !text.empty() && (is_page || looks_like_link)) return here;
     if (is_next && member["href"].is_string()) return here + ".href";
-    if (std::string inner = depth > 0 ? find_next_link(member, here, depth - 1) : "";
+    if (std::string inner = depth > 0 ? find_next_link(member, here, is_page, depth - 1) : "";
         !inner.empty())
       return inner;
   }
@@ -106,7 +118,8 @@ Paginator::Paginator(const Properties& rules, HttpRequest model, std::string add
       add_rule(key, rules.text(key));
     }
   }
-  follows_link_header_ = rules.flag("supportRFC5988", true) && rules_.empty() && ranges_.empty();
+  supports_link_header_ = rules.flag("supportRFC5988", true);
+  follows_link_header_ = supports_link_header_ && rules_.empty() && ranges_.empty();
 }
 
 void Paginator::add_rule(const std::string& key, const std::string& value) {
@@ -230,14 +243,21 @@ void Paginator::observe(const HttpResponse& response, const Value& body) {
   const bool unbounded = !ranges_.empty() && !ranges_.back().end;
   const bool told_to_end = response.status == 204 || meets_end_condition(response, body) ||
                            (unbounded && is_empty(body));
-  if (sent_.size() == 1 && !is_empty(body)) {
+  if (sent_.size() == 1 && has_items(body) && max_requests_ != 1) {
     ended_unseen_ = std::ranges::any_of(end_conditions_, [&](const Rule& rule) {
       return iequals(rule.name, "Empty") && !rule.selector.read(response, body);
     });
   }
   const bool goes_on = !told_to_end && follow(response, body);
-  if (!goes_on && !told_to_end && ranges_.empty() && (rules_.empty() || sent_.size() == 1))
-    ignored_link_ = find_next_link(body, "$", 1);
+  const bool has_found_no_way = rules_.empty() || sent_.size() == 1;
+  if (!goes_on && !told_to_end && ranges_.empty() && has_found_no_way &&
+      std::ssize(sent_) != max_requests_) {
+    const std::string path = find_next_link(body, "$", has_items(body), 1);
+    if (!path.empty()) missing_rule_ = "add the rule AbsoluteUrl = " + path;
+    if (path.empty() && supports_link_header_ &&
+        !next_in_link_header(header_value(response.headers, "Link")).empty())
+      missing_rule_ = "take out the rules, so that its Link header is followed";
+  }
   ended_ = ranges_.empty() ? !goes_on : !advance_ranges(!goes_on);
   ended_ = ended_ || std::ssize(sent_) == max_requests_;
   const std::string digest = sha256_hex(response.body);
@@ -253,25 +273,29 @@ void Paginator::observe(const HttpResponse& response, const Value& body) {
   }
 }
 
-std::vector<std::string> Paginator::warnings() const {
-  std::vector<std::string> warnings;
-  if (!ignored_link_.empty()) {
-    warnings.push_back(
-        "The response has a next link that no pagination rule follows, so later pages were not "
-        "read. Add the rule AbsoluteUrl = " +
-        ignored_link_);
+bool Paginator::advances_twice() const { return !ranges_.empty() && !rules_.empty(); }
+
+Cause Paginator::cause_of_double_advance() {
+  return {
+      "A RANGE and a rule that reads the response both advance with every request, so pages "
+      "are missed.",
+      "to follow all pages for each value, put the Copy in a ForEach"};
+}
+
+std::optional<Cause> Paginator::sign_of_more() const {
+  if (!missing_rule_.empty()) {
+    return Cause{
+        cat("The response has a next link that no pagination rule follows: ", missing_rule_, "."),
+        "for the first page alone, set MaxRequestNumber to 1"};
   }
   if (ended_unseen_) {
-    warnings.emplace_back(
-        "The first page has nothing at an EndCondition's path, which counts as Empty and ends the "
-        "paging. Check the path; case counts.");
+    return Cause{
+        "The first page has items, but nothing at an EndCondition's path, which counts as "
+        "Empty and ends the pagination.",
+        "correct the path; case counts"};
   }
-  if (!ranges_.empty() && !rules_.empty() && sent_.size() > 1) {
-    warnings.emplace_back(
-        "A RANGE and a rule that reads the response both advance with every request, so pages may "
-        "have been missed. To follow all pages for each value, put the Copy in a ForEach.");
-  }
-  return warnings;
+  if (advances_twice() && sent_.size() > 1) return cause_of_double_advance();
+  return std::nullopt;
 }
 
 }  // namespace weir::connectors

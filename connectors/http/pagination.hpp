@@ -8,6 +8,7 @@
 #include "connectors/http/client.hpp"
 #include "connectors/rows/json_path.hpp"
 #include "core/properties.hpp"
+#include "core/reporter.hpp"
 
 namespace weir::connectors {
 
@@ -20,8 +21,11 @@ public:
   // None once the pages have ended. Throws if it would be the very same as an earlier one.
   std::optional<HttpRequest> next_request();
   void observe(const HttpResponse& response, const Value& body);
-  // Signs that pages were left unread.
-  [[nodiscard]] std::vector<std::string> warnings() const;
+  // Once the pages have ended: what shows that some were left unread, if anything does.
+  [[nodiscard]] std::optional<Cause> sign_of_more() const;
+  // Whether its rules alone make that certain, for a source of several pages; and the cause then.
+  [[nodiscard]] bool advances_twice() const;
+  static Cause cause_of_double_advance();
 
 private:
   enum class Target : std::uint8_t { Url, Query, Header, End };
@@ -61,6 +65,7 @@ private:
   std::vector<Rule> end_conditions_;
   std::vector<Range> ranges_;
   std::optional<std::int64_t> max_requests_;
+  bool supports_link_header_ = false;
   bool follows_link_header_ = false;
 
   std::optional<Url> link_;
@@ -68,7 +73,7 @@ private:
   std::string last_body_;
   int barren_pages_ = 0;
   bool ended_ = false;
-  std::string ignored_link_;
+  std::string missing_rule_;   // What would have followed a link that the last page had.
   bool ended_unseen_ = false;  // The first page lacked what an end condition reads.
 };
 

@@ -112,6 +112,15 @@ Error Batch::placed(Error fault, std::int64_t row) const {
   return in_file(std::move(fault), file);
 }
 
+void Batch::report(const Flaw& flaw, const Reporter& reporter) const {
+  if (!reporter.allows(flaw.loss)) throw in_file(reporter.refusal(flaw.loss, flaw.cause), file);
+  reporter.about_file(file).lose(flaw.loss, flaw.cause);
+}
+
+void Batch::report_flaws(const Reporter& reporter) const {
+  for (const Flaw& flaw : flaws) report(flaw, reporter);
+}
+
 std::string Batch::row_text(std::int64_t row) const {
   std::vector<std::string> values;
   for (const Values& column : columns)
@@ -222,6 +231,11 @@ void Batcher::add_bytes(std::string_view bytes) {
   bytes_ += 8 + bytes.size();
 }
 
+void Batcher::note(Flaw flaw) {
+  flaw.column = next_;
+  if (!std::ranges::contains(flaws_, next_, &Flaw::column)) flaws_.push_back(std::move(flaw));
+}
+
 bool Batcher::end_row(std::uint32_t line) {
   lines_.push_back(line);
   next_ = 0;
@@ -229,7 +243,9 @@ bool Batcher::end_row(std::uint32_t line) {
 }
 
 bool Batcher::flush() {
-  Batch batch{.rows = std::exchange(rows_, 0), .lines = std::exchange(lines_, {})};
+  Batch batch{.rows = std::exchange(rows_, 0),
+              .lines = std::exchange(lines_, {}),
+              .flaws = std::exchange(flaws_, {})};
   for (ColumnBuilder& column : columns_) batch.columns.push_back(column.finish());
   bytes_ = 0;
   if (wanted_ && batch.rows > 0) wanted_ = sink_.write(batch);

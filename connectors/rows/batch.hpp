@@ -14,6 +14,14 @@ class Array;
 
 namespace weir::connectors {
 
+// A value that could not be read whole. That is a loss only if its column goes somewhere, so the
+// reader leaves it to whoever takes the rows.
+struct Flaw {
+  Loss loss;
+  Cause cause;
+  std::size_t column = 0;
+};
+
 // Some rows, as Arrow arrays. Times are int64 ticks there, since no Arrow timestamp has both
 // 100 ns and the years 1 to 9999.
 struct Batch {
@@ -31,7 +39,11 @@ struct Batch {
   // Where the rows came from, if that was a file: for messages.
   std::string file;
   std::vector<std::uint32_t> lines;
+  std::vector<Flaw> flaws;  // The first of each column that has any.
 
+  // Each throws, unless the loss is allowed.
+  void report(const Flaw& flaw, const Reporter& reporter) const;
+  void report_flaws(const Reporter& reporter) const;
   [[nodiscard]] std::int64_t bytes() const;
   // The fault, saying which file and line the row is from.
   [[nodiscard]] Error placed(Error fault, std::int64_t row) const;
@@ -105,6 +117,8 @@ public:
   // Cells come in the order of their columns.
   void add(const Cell& cell);
   void add_bytes(std::string_view bytes);
+  // Of the cell that comes next.
+  void note(Flaw flaw);
   // Each gives false once the sink wants no more.
   bool end_row(std::uint32_t line = 0);
   bool flush();
@@ -113,6 +127,7 @@ private:
   RowSink& sink_;
   std::vector<ColumnBuilder> columns_;
   std::vector<std::uint32_t> lines_;
+  std::vector<Flaw> flaws_;
   std::size_t next_ = 0;
   std::int64_t rows_ = 0;
   std::int64_t most_rows_;

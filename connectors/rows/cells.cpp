@@ -10,12 +10,44 @@
 #include "core/time_format.hpp"
 
 namespace weir::connectors {
+namespace {
+
+// Of 0.0120E5, that is 12.
+std::string significant_digits(std::string_view number) {
+  std::string digits;
+  for (const char c : number.substr(0, number.find_first_of("eE"))) {
+    if (is_digit(c) && (c != '0' || !digits.empty())) digits += c;
+  }
+  digits.resize(digits.find_last_not_of('0') + 1);
+  return digits;
+}
+
+}  // namespace
 
 double shortest(double number, Kind kind) {
   if (kind != Kind::Single || !std::isfinite(number)) return number;
   std::array<char, 32> buffer{};
   char* end = std::to_chars(buffer.begin(), buffer.end(), static_cast<float>(number)).ptr;
   return parse_double({buffer.data(), end}).value();
+}
+
+bool holds_digits(double number, Kind kind, std::string_view digits) {
+  const bool is_single = kind == Kind::Single;
+  const std::size_t always_held = is_single ? 6 : 15;
+  const bool is_normal =
+      is_single ? std::isnormal(static_cast<float>(number)) : std::isnormal(number);
+  if (is_normal && digits.size() <= always_held) return true;
+
+  const std::string wanted = significant_digits(digits);
+  if (wanted == significant_digits(format_double(shortest(number, kind)))) return true;
+
+  // Some programs print more digits than they need: 0.10000000000000001 for 0.1.
+  std::string printed(wanted.size() + 16, '\0');
+  const char* end =
+      std::to_chars(printed.data(), printed.data() + printed.size(), number,
+                    std::chars_format::scientific, static_cast<int>(wanted.size()) - 1)
+          .ptr;
+  return wanted == significant_digits({printed.data(), end});
 }
 
 std::string cell_text(const Cell& cell, Kind kind) {

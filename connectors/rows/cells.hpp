@@ -16,4 +16,7 @@ Value cell_json(const Cell& cell, Kind kind);
 // The double that has a Single's own shortest digits: 0.1, not 0.10000000149.
 double shortest(double number, Kind kind);
 
+// Whether a Single or a Double is the number that `digits` spell: it prints as them again.
+bool holds_digits(double number, Kind kind, std::string_view digits);
+
 }  // namespace weir::connectors

@@ -15,10 +15,25 @@ namespace weir::connectors {
 namespace {
 
 constexpr bool is_numeric(Kind kind) { return kind <= Kind::Decimal; }
-constexpr bool is_textual(Kind kind) { return kind == Kind::String || kind == Kind::Json; }
 
 constexpr std::string_view culture_hint =
     "if the comma is a decimal separator, set culture (de-DE, say) in typeConversionSettings";
+
+// Whether all that follows so many fraction digits is zeros.
+bool ends_in_zeros(std::string_view number, int scale) {
+  const std::size_t point = number.find('.');
+  return point != number.npos && number.find_first_of("eE") == number.npos &&
+         number.find_first_not_of('0', point + 1 + static_cast<std::size_t>(scale)) == number.npos;
+}
+
+// A tick is the seventh digit of a second.
+bool is_finer_than_ticks(std::string_view time) {
+  const std::size_t point = time.rfind('.');
+  if (point == time.npos) return false;
+  const std::string_view rest = time.substr(point + 1);
+  const std::string_view fraction = rest.substr(0, rest.find_first_not_of("0123456789"));
+  return fraction.find_first_not_of('0', 7) != fraction.npos;
+}
 
 }  // namespace
 
@@ -35,8 +50,11 @@ bool same_type(const Column& a, const Column& b) {
          (a.kind != Kind::Decimal || (a.precision == b.precision && a.scale == b.scale));
 }
 
-Converter::Converter(Column from, Column to, Conventions conventions)
-    : from_(std::move(from)), to_(std::move(to)), conventions_(std::move(conventions)) {
+Converter::Converter(Column from, Column to, Conventions conventions, Reporter reporter)
+    : from_(std::move(from)),
+      to_(std::move(to)),
+      conventions_(std::move(conventions)),
+      reporter_(std::move(reporter)) {
   if (!converts(from_.kind, to_.kind)) {
     throw Error("TypeConversionFailure",
                 cat("The column '", from_.name, "' is of type ", kind_name(from_.kind),
@@ -45,34 +63,25 @@ Converter::Converter(Column from, Column to, Conventions conventions)
 }
 
 void Converter::fail(std::string hint) const {
-  throw Error(
-      "TypeConversionFailure",
-      cat("The value '", abbreviate(cell_text(current_, from_.kind)), "' of '", from_.name,
-          "' cannot be converted from ", kind_name(from_.kind), " to ", to_.type_text(), "."),
-      std::move(hint));
+  const std::string sample = sample_of(cell_text(current_, from_.kind));
+  throw Error("TypeConversionFailure",
+              cat("The value ", sample, " of '", from_.name, "' cannot be converted from ",
+                  kind_name(from_.kind), " to ", to_.type_text(), "."),
+              std::move(hint))
+      .quoting(sample);
 }
 
-void Converter::note_loss() {
-  if (!conventions_.allow_truncation)
+void Converter::lose(Loss loss) {
+  if (conventions_.forbids_truncation)
     fail("part of it would be lost, and allowDataTruncation is false");
-  truncated_ = true;
-}
-
-void Converter::note_guess(std::string_view reading) {
-  if (guess_.empty())
-    guess_ = cat("The value '", cell_text(current_, from_.kind), "' of '", from_.name,
-                 "' was read ", reading);
-}
-
-std::vector<std::string> Converter::warnings() const {
-  std::vector<std::string> warnings;
-  if (!guess_.empty()) warnings.push_back(guess_);
-  if (truncated_) {
-    warnings.push_back(cat("Values of '", from_.name, "' lost digits or an offset on becoming ",
-                           to_.type_text(),
-                           ". Set allowDataTruncation to false to make that a failure."));
-  }
-  return warnings;
+  if (reported_.has(loss)) return;
+  const std::string sample = sample_of(cell_text(current_, from_.kind));
+  const char* lack =
+      loss == Loss::OffsetDropped ? " has no place for the offset of " : " cannot hold all of ";
+  reporter_.lose(loss, {cat("The type ", to_.type_text(), lack, "the value ", sample, " of '",
+                            from_.name, "'."),
+                        std::string(truncation_hint), sample});
+  reported_.add(loss);
 }
 
 Cell Converter::operator()(const Cell& cell) {
@@ -93,7 +102,7 @@ Cell Converter::operator()(const Cell& cell) {
   if (is_numeric(from_.kind)) return to_number(cell, from_.kind);
   const auto& stamp = std::get<Timestamp>(cell);
   if (to_.kind == Kind::DateTimeOffset) return stamp;
-  if (stamp.offset_minutes != 0) note_loss();
+  if (stamp.offset_minutes != 0) lose(Loss::OffsetDropped);
   return Timestamp{stamp.ticks};
 }
 
@@ -128,6 +137,7 @@ Cell Converter::from_text(std::string_view text) {
 Cell Converter::time_from_text(std::string_view text) {
   const std::string& format = conventions_.format;
   const bool span = to_.kind == Kind::TimeSpan;
+  if (format.empty() && is_finer_than_ticks(text)) lose(Loss::TimeCut);
   std::optional<Timestamp> stamp;
   if (!format.empty()) {
     stamp =
@@ -141,22 +151,17 @@ Cell Converter::time_from_text(std::string_view text) {
     return fields->time.value_or(0);
   } else {
     stamp = parse_timestamp(text, conventions_.culture.date_order);
-    const auto day_first = parse_timestamp(text, DateOrder::DayMonthYear);
     if (!stamp) {
-      fail(day_first ? "its day comes first: set dateTimeFormat (dd/MM/yyyy, say) or culture in "
-                       "typeConversionSettings"
-                     : "set dateTimeFormat in typeConversionSettings");
-    }
-    if (conventions_.culture.name.empty() && day_first && day_first->ticks != stamp->ticks) {
-      note_guess(
-          "with its month first. To settle that, set dateTimeFormat or culture in "
-          "typeConversionSettings.");
+      const bool has_day_first = parse_timestamp(text, DateOrder::DayMonthYear).has_value();
+      fail(has_day_first
+               ? "its day comes first: set dateTimeFormat (dd/MM/yyyy, say) or culture in "
+                 "typeConversionSettings"
+               : "set dateTimeFormat in typeConversionSettings");
     }
   }
   if (span) return stamp->ticks % ticks_per_day;
   if (to_.kind == Kind::DateTimeOffset) return *stamp;
-  if (stamp->offset_minutes != 0)
-    note_guess("as its time in UTC. To keep its offset, map it to DateTimeOffset.");
+  if (stamp->offset_minutes != 0) lose(Loss::OffsetDropped);
   return Timestamp{stamp->utc()};
 }
 
@@ -179,49 +184,62 @@ std::string Converter::without_groups(std::string_view text) {
              ? std::string(culture_hint)
              : cat("it is not written as the culture ", culture.name, " writes numbers"));
   }
-  if (groups.size() == 2 && halves.size() == 1 && culture.name.empty())
-    note_guess(cat("as thousands; ", culture_hint, "."));
   halves[0] = join(groups, "");
   return join(halves, ".");
 }
 
 Cell Converter::number_from_text(std::string_view text) {
-  if (const auto flag = parse_boolean(text);
-      flag && (to_.kind == Kind::Boolean || conventions_.boolean_as_number)) {
-    return exact_number({*flag ? 1 : 0});
-  }
+  if (const auto flag = parse_boolean(text)) return exact_number({*flag ? 1 : 0});
   if (const auto whole = parse_integer(text)) return exact_number({*whole});
   if (is_float(to_.kind) && is_one_of(text, "NaN Infinity -Infinity"))
     return std::stod(std::string(text));
   const std::string plain = without_groups(text);
-  const auto approximate = parse_double(plain);
-  if (!approximate)
+  const auto nearest = parse_double(plain);
+  if (!nearest)
     fail(text.contains(',') && conventions_.culture.name.empty() ? std::string(culture_hint) : "");
-  if (is_float(to_.kind)) return to_number(*approximate, Kind::Double);
+  if (is_float(to_.kind)) return approximate(*nearest, plain);
   auto exact = Decimal::parse(plain);
-  if (!exact && to_.kind == Kind::Decimal && (exact = Decimal::parse(plain, to_.scale)))
-    note_loss();
+  if (!exact && to_.kind == Kind::Decimal && (exact = Decimal::parse(plain, to_.scale)) &&
+      !ends_in_zeros(plain, to_.scale))
+    lose(Loss::DigitsCut);
   if (!exact || (to_.kind != Kind::Decimal && exact->rescaled(0) != *exact)) fail();
   return exact_number(*exact);
 }
 
 Cell Converter::exact_number(const Decimal& number) {
-  if (to_.kind == Kind::Boolean) return number.units != 0;
-  if (is_float(to_.kind)) return to_number(number.to_double(), Kind::Double);
+  if (to_.kind == Kind::Boolean) {
+    if (number.units != 0 && number != Decimal{1}) lose(Loss::DigitsCut);
+    return number.units != 0;
+  }
+  if (is_float(to_.kind)) {
+    const bool is_surely_held = to_.kind == Kind::Double && number.fits(15);
+    return is_surely_held ? Cell(number.to_double())
+                          : approximate(number.to_double(), number.text());
+  }
+
   const auto fitted = to_.kind == Kind::Decimal ? number.rescaled(to_.scale)
                                                 : number.rescaled(0, Rounding::TowardZero);
   if (to_.kind == Kind::Decimal && conventions_.keeps_scale) return number;
   if (!fitted) fail();
-  if (number.scale > fitted->scale && *fitted != number) note_loss();
-  if (to_.kind == Kind::Decimal) {
-    if (!fitted->fits(to_.precision)) fail();
-    return *fitted;
-  }
+  if (to_.kind == Kind::Decimal && !fitted->fits(to_.precision)) fail();
+  if (number.scale > fitted->scale && *fitted != number) lose(Loss::DigitsCut);
+  if (to_.kind == Kind::Decimal) return *fitted;
+
   const Int128 limit = Int128{1} << (to_.kind == Kind::Int16   ? 15U
                                      : to_.kind == Kind::Int32 ? 31U
                                                                : 63U);
   if (fitted->units < -limit || fitted->units >= limit) fail();
   return static_cast<std::int64_t>(fitted->units);
+}
+
+// `number` is the double that is nearest to `digits`.
+Cell Converter::approximate(double number, std::string_view digits) {
+  if (to_.kind == Kind::Single) {
+    if (std::abs(number) > shortest(std::numeric_limits<float>::max(), Kind::Single)) fail();
+    number = static_cast<float>(number);
+  }
+  if (!holds_digits(number, to_.kind, digits)) lose(Loss::DigitsCut);
+  return number;
 }
 
 Cell Converter::to_number(const Cell& cell, Kind kind) {
@@ -231,15 +249,12 @@ Cell Converter::to_number(const Cell& cell, Kind kind) {
   const double number = shortest(std::get<double>(cell), kind);
   if (to_.kind == Kind::Double) return number;
   if (to_.kind == Kind::Single) {
-    if (std::isfinite(number) && std::abs(number) > std::numeric_limits<float>::max()) fail();
-    const auto narrow = static_cast<double>(static_cast<float>(number));
-    if (std::isfinite(number) && narrow != number && shortest(narrow, Kind::Single) != number)
-      note_loss();
-    return narrow;
+    const bool is_single_already = !std::isfinite(number) || static_cast<float>(number) == number;
+    return is_single_already ? Cell(number) : approximate(number, format_double(number));
   }
   auto exact = Decimal::parse(format_double(number));
   if (!exact && (exact = Decimal::from_double(number, to_.kind == Kind::Decimal ? to_.scale : 0)))
-    note_loss();
+    lose(Loss::DigitsCut);
   if (!exact) fail();
   return exact_number(*exact);
 }

@@ -9,7 +9,7 @@ namespace weir::connectors {
 
 // How text spells values, and what may be lost on the way.
 struct Conventions {
-  bool allow_truncation = true;
+  bool forbids_truncation = false;  // Then ADF fails too, so no loss can be allowed.
   bool boolean_as_number = false;
   std::string format;  // A .NET pattern for dates and times.
   Culture culture;
@@ -17,22 +17,27 @@ struct Conventions {
       false;  // A decimal has the digits that it came with, whatever its column says.
 };
 
+constexpr std::string_view truncation_hint =
+    "use a type that holds it, or ask for the change: with a cast or, in a Copy, by setting "
+    "allowDataTruncation to true in typeConversionSettings";
+
 // Whether values of the one kind can ever become the other.
 bool converts(Kind from, Kind to);
 // Whether the two hold their values in the same way, so that nothing needs converting.
 bool same_type(const Column& a, const Column& b);
 
 // Converts values of one column to another's type. Throws TypeConversionFailure for a value that
-// has no counterpart.
+// has no counterpart, and has the reporter judge one that would change.
 class Converter {
 public:
   // Throws unless the kinds convert.
-  Converter(Column from, Column to, Conventions conventions = {});
+  Converter(Column from, Column to, Conventions conventions = {}, Reporter reporter = {});
 
   // A view that it gives lasts until the next call.
   Cell operator()(const Cell& cell);
-  // What it has dropped, or has had to guess.
-  [[nodiscard]] std::vector<std::string> warnings() const;
+  [[nodiscard]] Kind target() const { return to_.kind; }
+  [[nodiscard]] const Conventions& conventions() const { return conventions_; }
+  void read_as(const Culture& culture) { conventions_.culture = culture; }
 
 private:
   Cell from_text(std::string_view text);
@@ -42,17 +47,17 @@ private:
   Cell to_text(const Cell& cell);
   Cell to_number(const Cell& cell, Kind kind);
   Cell exact_number(const Decimal& number);
-  void note_loss();
-  void note_guess(std::string_view reading);
+  Cell approximate(double number, std::string_view digits);
+  void lose(Loss loss);
   [[noreturn]] void fail(std::string hint = {}) const;
 
   Column from_;
   Column to_;
   Conventions conventions_;
+  Reporter reporter_;
+  LossSet reported_;
   Cell current_;
   std::string scratch_;
-  bool truncated_ = false;
-  std::string guess_;
 };
 
 }  // namespace weir::connectors

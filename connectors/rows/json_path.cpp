@@ -35,17 +35,39 @@ JsonPath JsonPath::parse(std::string_view text) {
   return path;
 }
 
+namespace {
+
+const Value* take_step(const Value& from, const std::variant<std::string, std::size_t>& step,
+                       bool in_any_case) {
+  if (const auto* index = std::get_if<std::size_t>(&step))
+    return *index < from.array().size() ? &from.array()[*index] : nullptr;
+  const auto& name = std::get<std::string>(step);
+  return in_any_case ? from.object().find(name) : from.object().find_exact(name);
+}
+
+}  // namespace
+
 const Value* JsonPath::find(const Value& document) const {
   const Value* at = &document;
-  for (const auto& step : steps) {
-    if (const auto* index = std::get_if<std::size_t>(&step)) {
-      at = *index < at->array().size() ? &at->array()[*index] : nullptr;
-    } else {
-      at = at->object().find_exact(std::get<std::string>(step));
-    }
-    if (!at) break;
-  }
+  for (auto step = steps.begin(); at && step != steps.end(); ++step)
+    at = take_step(*at, *step, false);
   return at;
+}
+
+const Value* JsonPath::find_in_any_case(const Value& document) const {
+  const auto [taken, reached] = follow(document);
+  return taken == steps.size() ? reached : nullptr;
+}
+
+std::pair<std::size_t, const Value*> JsonPath::follow(const Value& document) const {
+  const Value* at = &document;
+  std::size_t taken = 0;
+  for (; taken < steps.size(); ++taken) {
+    const Value* next = take_step(*at, steps[taken], true);
+    if (!next) break;
+    at = next;
+  }
+  return {taken, at};
 }
 
 std::string JsonPath::leaf() const {

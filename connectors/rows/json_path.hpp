@@ -15,6 +15,10 @@ struct JsonPath {
 
   // Case counts. Null if there is nothing there.
   [[nodiscard]] const Value* find(const Value& document) const;
+  // The same, but a name that is not there in its own case is taken in any other.
+  [[nodiscard]] const Value* find_in_any_case(const Value& document) const;
+  // How many steps can be taken so, and the value that they lead to.
+  [[nodiscard]] std::pair<std::size_t, const Value*> follow(const Value& document) const;
   // Its last name.
   [[nodiscard]] std::string leaf() const;
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "connectors/rows/cells.hpp"
+#include "core/json.hpp"
 #include "core/text.hpp"
 
 namespace weir::connectors {
@@ -31,6 +32,17 @@ Value row_json(const Schema& schema, const Batch& batch, std::int64_t row) {
     }
   }
   return members;
+}
+
+Value parse_record(std::string_view text, const Reporter& reporter) {
+  return parse_json(text, [&](const std::string& key, std::uint32_t line) {
+    const Cause cause{cat("An object has the member '", key, "' twice, with different values."),
+                      "have whatever writes the JSON give each its own name"};
+    if (reporter.allows(Loss::MemberRepeated)) return reporter.lose(Loss::MemberRepeated, cause);
+    Error refusal = reporter.refusal(Loss::MemberRepeated, cause);
+    refusal.where.line = line;
+    throw Error(refusal);
+  });
 }
 
 Schema with_distinct_names(Schema schema) {

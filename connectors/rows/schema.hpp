@@ -1,18 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
 #include "core/decimal.hpp"
+#include "core/reporter.hpp"
 #include "core/timestamp.hpp"
 
 namespace weir::connectors {
-
-using Warn = std::function<void(const std::string&)>;
 
 // ADF's interim types, which every source reads into and every sink writes from.
 enum class Kind : std::uint8_t {
@@ -39,6 +37,7 @@ Kind parse_kind(std::string_view name);
 constexpr bool is_integer(Kind kind) { return kind >= Kind::Int16 && kind <= Kind::Int64; }
 constexpr bool is_float(Kind kind) { return kind == Kind::Single || kind == Kind::Double; }
 constexpr bool is_temporal(Kind kind) { return kind >= Kind::DateTime && kind <= Kind::TimeSpan; }
+constexpr bool is_textual(Kind kind) { return kind == Kind::String || kind == Kind::Json; }
 
 struct Column {
   std::string name;

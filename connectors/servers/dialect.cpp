@@ -125,9 +125,9 @@ Dialect::Upsert Dialect::upsert(const TableName& target, const TableName& scratc
   }
   const std::string match = join(same, " AND ");
   const std::string groups = cat(from, " GROUP BY ", list(keys));
-  Upsert sql{
-      cat("SELECT COUNT(*) AS n FROM (SELECT 1 AS one", groups, " HAVING COUNT(*) > 1) repeated"),
-      cat("SELECT COUNT(*) AS n", from, " WHERE ", join(nulls, " OR "))};
+  Upsert sql{cat("SELECT ", list(keys), from, " WHERE NOT (", join(nulls, " OR "), ") GROUP BY ",
+                 list(keys), " HAVING COUNT(*) > 1"),
+             cat("SELECT COUNT(*) AS n", from, " WHERE ", join(nulls, " OR "))};
   if (!settings.empty())
     sql.changes.push_back(cat("UPDATE ", into, " SET ", join(settings, ", "), from,
                               " weir_new WHERE ", match, " AND weir_new.", number,

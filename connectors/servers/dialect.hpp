@@ -29,8 +29,8 @@ struct Dialect {
   static constexpr const char* row_number = "weir_row";
 
   struct Upsert {
-    std::string repeated_keys;  // Each of these two gives a count, as `n`.
-    std::string null_keys;
+    std::string repeated_keys;  // Gives those that several rows have.
+    std::string null_keys;      // Gives a count, as `n`.
     std::vector<std::string> changes;
   };
   // From a numbered scratch table. The `identity` column of a row that is there stays as it is.

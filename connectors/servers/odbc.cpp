@@ -310,7 +310,7 @@ private:
       }
     }
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-      if (parameters[i]->output) parameters[i]->value = values[i].output(caller.warn);
+      if (parameters[i]->output) parameters[i]->value = values[i].output(caller.reporter);
     }
   }
 

@@ -73,7 +73,7 @@ public:
 
   // It must stay where it is from then on.
   void bind(const OdbcStatement& statement, std::size_t index);
-  [[nodiscard]] Value output(const Warn& warn) const;
+  [[nodiscard]] Value output(const Reporter& reporter) const;
 
 private:
   Column column_;

@@ -116,7 +116,7 @@ public:
                                 : type == SQL_C_BIT            ? 1
                                 : type == SQL_C_TYPE_TIMESTAMP ? sizeof(SQL_TIMESTAMP_STRUCT)
                                                                : 8;
-      fields_.push_back({column, type, width, TextCells(column, statement.link.caller.warn)});
+      fields_.push_back({column, type, width, TextCells(column, statement.link.caller.reporter)});
       row_bytes += width;
     }
     is_bound_ = !std::ranges::contains(columns, SQLULEN{0}, &Described::size);

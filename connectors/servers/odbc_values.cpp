@@ -140,14 +140,14 @@ void OdbcParameter::bind(const OdbcStatement& statement, std::size_t index) {
                                    static_cast<SQLLEN>(width_), lengths_.data()));
 }
 
-Value OdbcParameter::output(const Warn& warn) const {
+Value OdbcParameter::output(const Reporter& reporter) const {
   if (lengths_[0] == SQL_NULL_DATA) return {};
   const bool varies = c_type_ == SQL_C_WCHAR || c_type_ == SQL_C_BINARY;
   const std::size_t length = varies ? static_cast<std::size_t>(lengths_[0]) : width_;
   if (varies && length > width_ - 2)
     throw Error("OutputTooLarge",
                 cat("The output parameter '", column_.name, "' is longer than 1 MB."));
-  TextCells texts(column_, warn);
+  TextCells texts(column_, reporter);
   std::string storage;
   return cell_json(
       odbc_cell(std::string_view(bytes_).substr(0, length), column_.kind, texts, storage),

@@ -72,7 +72,7 @@ std::unique_ptr<Link> Pool::reuse(const Request& request, const Caller& caller) 
 void Pool::give_back(const Request& request, const std::stop_token& stop,
                      std::unique_ptr<Link> link) {
   try {
-    if (link) link->caller.warn = [](const std::string&) {};
+    if (link) link->caller.reporter = Reporter();
     if (link && (link->is_broken || !link->reset())) link.reset();
   } catch (const Error&) {
     link.reset();

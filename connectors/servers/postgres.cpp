@@ -28,9 +28,9 @@ Schema schema_of(const PGresult* result) {
 // One result set that comes a row at a time, as text.
 class TextRows {
 public:
-  TextRows(const PGresult* first, SqlResults& results, const Warn& warn)
+  TextRows(const PGresult* first, SqlResults& results, const Reporter& reporter)
       : rows_(schema_of(first), results) {
-    for (const Column& column : schema_of(first)) texts_.emplace_back(column, warn);
+    for (const Column& column : schema_of(first)) texts_.emplace_back(column, reporter);
   }
 
   void add(const PGresult* result) {
@@ -245,7 +245,7 @@ private:
     }
     wire_->send(PQsendQuery(handle(), cat("COPY (", sql, ") TO STDOUT (FORMAT binary)").c_str()));
     wire_->next();
-    BinaryRows rows(schema, types, results, caller.warn);
+    BinaryRows rows(schema, types, results, caller.reporter);
     bool is_wanted = true;
     wire_->receive_copy(
         [&](std::string_view message) { is_wanted = is_wanted && rows.add(message); });
@@ -296,7 +296,7 @@ private:
       if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT)
         throw unsupported("COPY to or from the client in a script", "use a Copy activity");
       if (status == PGRES_SINGLE_TUPLE || status == PGRES_TUPLES_OK) {
-        if (!rows) rows.emplace(result.get(), results, caller.warn);
+        if (!rows) rows.emplace(result.get(), results, caller.reporter);
         rows->add(result.get());
         if (status == PGRES_SINGLE_TUPLE) continue;
         rows->flush();

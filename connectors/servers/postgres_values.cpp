@@ -113,9 +113,9 @@ bool BinaryRows::knows(unsigned type) {
 }
 
 BinaryRows::BinaryRows(const Schema& schema, std::vector<unsigned> types, RowSink& sink,
-                       const Warn& warn)
+                       const Reporter& reporter)
     : schema_(schema), types_(std::move(types)), scratch_(schema.size()), rows_(schema, sink) {
-  for (const Column& column : schema) texts_.emplace_back(column, warn);
+  for (const Column& column : schema) texts_.emplace_back(column, reporter);
 }
 
 bool BinaryRows::add(std::string_view message) {

@@ -19,7 +19,8 @@ class BinaryRows {
 public:
   static bool knows(unsigned type);
 
-  BinaryRows(const Schema& schema, std::vector<unsigned> types, RowSink& sink, const Warn& warn);
+  BinaryRows(const Schema& schema, std::vector<unsigned> types, RowSink& sink,
+             const Reporter& reporter);
 
   // False once no more rows are wanted.
   bool add(std::string_view message);

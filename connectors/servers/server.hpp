@@ -7,7 +7,7 @@ namespace weir::connectors {
 // What the user of a connection has it obey, and tell.
 struct Caller {
   std::stop_token stop;
-  Warn warn;
+  Reporter reporter;
 };
 
 // A table as its server has it.
@@ -42,12 +42,15 @@ public:
   // Forgets all of its last user, for the next. False if it cannot.
   virtual bool reset() = 0;
 
+  // Commits, and says so if a lost connection leaves it unknown whether that took effect.
+  void commit_or_explain();
   void run(const std::string& sql);
   // The rows as objects.
   Array query(const std::string& sql, const std::vector<std::string>& values = {});
 
   Caller caller;
-  bool is_broken = false;  // Lost, or left half way through something.
+  bool holds_transaction = false;  // One that weir began, and that its writers are to join.
+  bool is_broken = false;          // Lost, or left half way through something.
 };
 
 // Keeps all rows, as objects.

@@ -21,9 +21,28 @@ std::vector<std::string> batches_of(const std::string& script) {
   return batches;
 }
 
+// PostgreSQL's transactions do not nest, so a script's own COMMIT would end the one that it runs
+// in.
+std::string without_transactions(const std::string& script) {
+  std::vector<std::string> kept;
+  const std::vector<std::string_view> statements = split_statements(script);
+  for (const std::string_view statement : statements) {
+    const std::string word = first_word(statement);
+    if (is_one_of(word, "rollback abort") && !lower(statement).contains(" to "))
+      throw transaction_ended();
+    if (!is_one_of(word, "begin start commit end")) kept.emplace_back(statement);
+  }
+  return kept.size() == statements.size() ? script : join(kept, ";\n");
+}
+
 class ServerDatabase final : public Database {
 public:
   explicit ServerDatabase(std::shared_ptr<Link> link) : link_(std::move(link)) {}
+
+  ~ServerDatabase() override {
+    // Closing the connection rolls back, and needs no answer from the server.
+    if (link_->holds_transaction) link_->is_broken = true;
+  }
 
   void execute(const std::string& sql, std::vector<SqlParameter>& parameters,
                SqlResults& results) override {
@@ -74,9 +93,31 @@ public:
     return scratch;
   }
 
+  void begin_transaction() override {
+    link_->begin();
+    link_->holds_transaction = true;
+  }
+
+  void execute_in_transaction(const std::string& sql) override {
+    IgnoredResults ignored;
+    std::vector<SqlParameter> none;
+    const bool nests = link_->dialect().family != Dialect::Family::Postgres;
+    const std::string script = nests ? sql : without_transactions(sql);
+    if (!script.empty()) execute(script, none, ignored);
+    if (link_->dialect().is_sql_server() &&
+        link_->query("SELECT @@TRANCOUNT AS n").at(0)["n"].integer() == 0)
+      throw transaction_ended();
+  }
+
+  void commit_transaction() override {
+    if (link_->dialect().is_sql_server()) link_->run("WHILE @@TRANCOUNT > 1 COMMIT");
+    link_->commit_or_explain();
+    link_->holds_transaction = false;
+  }
+
   void settle() override {
     if (!link_->is_broken && link_->roll_back())
-      link_->caller.warn(std::string(open_transaction_warning));
+      link_->caller.reporter.lose(Loss::OpenTransaction, open_transaction());
   }
 
 private:
@@ -94,6 +135,15 @@ private:
 bool JsonRows::write(const Batch& batch) {
   for (std::int64_t row = 0; row < batch.rows; ++row) rows.push_back(row_json(schema_, batch, row));
   return true;
+}
+
+void Link::commit_or_explain() {
+  try {
+    commit();
+  } catch (Error& error) {
+    if (is_broken) error.message += " That was while it committed, so the rows may have been kept.";
+    throw;
+  }
 }
 
 void Link::run(const std::string& sql) {

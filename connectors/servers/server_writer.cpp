@@ -11,6 +11,7 @@ namespace {
 
 // By its SQLSTATE: a value that does not convert, or that breaks a rule of the table.
 bool is_fault_of_a_row(const Error& error) {
+  if (error.code == data_loss) return true;
   return is_sql_state(error.code)
              ? error.code.starts_with("22") || error.code.starts_with("23")
              : is_one_of(error.code, "220 232 242 515 547 2601 2627 2628 8115 8152");
@@ -51,20 +52,19 @@ public:
     columns_ = names_of(schema_);
     keep_identity();
     if (how_.keys) stage();
-    link_.begin();
+    if (!link_.holds_transaction) link_.begin();
     is_open_ = true;
   }
 
   bool write(const Batch& given) override {
     if (!is_open_) throw Error("UserErrorInvalidColumnName", "The rows have no columns to write.");
-    rounding_.look_at(given, link_.caller.warn);
     Batch batch = given;
     if (how_.keys) {
       ColumnBuilder numbers(schema_.back());
       for (std::int64_t row = 0; row < batch.rows; ++row) numbers.add(++rows_);
       batch.columns.push_back(numbers.finish());
     }
-    how_.skip ? insert_or_skip(batch) : link_.insert(into_, schema_, batch);
+    how_.skip ? insert_or_skip(batch) : insert(batch);
     return true;
   }
 
@@ -76,21 +76,15 @@ public:
       // PostgreSQL never looks at a temporary table by itself, and would plan for a small one.
       if (dialect_.family == Dialect::Family::Postgres)
         link_.run("ANALYZE " + dialect_.table(into_));
-      const auto count = [&](const std::string& query) {
-        return parse_integer(to_text(link_.query(query).at(0)["n"])).value_or(0);
-      };
-      warn_of_keys(link_.caller.warn, count(sql.repeated_keys), count(sql.null_keys));
+      const Value nulls = link_.query(sql.null_keys).at(0)["n"];
+      KeyFaults{*how_.keys, first_row_of(sql.repeated_keys),
+                parse_integer(to_text(nulls)).value_or(0)}
+          .report(link_.caller.reporter);
       for (const std::string& change : sql.changes) link_.run(change);
       link_.run("DROP TABLE " + dialect_.table(into_));
     }
     if (!identity_.empty()) link_.run(dialect_.identity_insert(table_.value().name, false));
-    try {
-      link_.commit();
-    } catch (Error& error) {
-      if (link_.is_broken)
-        error.message += " That was while it committed, so the rows may have been kept.";
-      throw;
-    }
+    if (!link_.holds_transaction) link_.commit_or_explain();
     is_open_ = false;
   }
 
@@ -106,12 +100,36 @@ private:
     return *found;
   }
 
+  std::vector<std::string> first_row_of(const std::string& query) {
+    FirstRow first;
+    std::vector<SqlParameter> none;
+    link_.execute(query, none, first);
+    return first.values;
+  }
+
+  void insert(const Batch& batch) {
+    for (std::int64_t row = 0; row < batch.rows; ++row) {
+      try {
+        rounding_.check(batch, row);
+      } catch (const Error& fault) {
+        throw batch.placed(fault, row);
+      }
+    }
+    link_.insert(into_, schema_, batch);
+  }
+
   void create_table(const Schema& schema) {
+    // In PostgreSQL, any failure would spoil the whole transaction.
+    const bool needs_savepoint =
+        link_.holds_transaction && dialect_.family == Dialect::Family::Postgres;
+    if (needs_savepoint) link_.run(dialect_.savepoint());
     try {
       link_.run(dialect_.create_table(name_, schema));
     } catch (const Error&) {
+      if (link_.is_broken) throw;
+      if (needs_savepoint) link_.run(dialect_.back_to_savepoint());
       // Another copy may just have made it.
-      if (link_.is_broken || !find_table(link_, name_)) throw;
+      if (!find_table(link_, name_)) throw;
     }
     table_ = find_table(link_, name_);
   }
@@ -143,7 +161,7 @@ private:
     link_.run(dialect_.savepoint());
     std::optional<Error> fault;
     try {
-      link_.insert(into_, schema_, batch);
+      insert(batch);
     } catch (const Error& error) {
       if (link_.is_broken || !is_fault_of_a_row(error)) throw;
       fault = error;
@@ -170,7 +188,7 @@ private:
 
   std::vector<std::string> columns_;
   std::string identity_;
-  RoundingWatch rounding_;
+  RoundingWatch rounding_{link_.caller.reporter};
   std::int64_t rows_ = 0;
   bool is_open_ = false;
 };

@@ -29,10 +29,12 @@ std::optional<Timestamp> read_moment(std::string_view text, bool has_zone) {
 }  // namespace
 
 void TextCells::refuse(std::string_view text) const {
+  const std::string sample = sample_of(text);
   throw Error("TypeConversionFailure",
-              cat("The column '", column_.name, "' has the value '", abbreviate(text),
-                  "', which ADF's ", kind_name(column_.kind), " cannot hold."),
-              "cast it to text in the query");
+              cat("The column '", column_.name, "' has the value ", sample, ", which ADF's ",
+                  kind_name(column_.kind), " cannot hold."),
+              "cast it to text in the query")
+      .quoting(sample);
 }
 
 Decimal TextCells::decimal(std::string_view text) {
@@ -42,9 +44,13 @@ Decimal TextCells::decimal(std::string_view text) {
   if (!has_warned_ && point != text.npos &&
       text.find_first_not_of('0', point + 1 + static_cast<std::size_t>(column_.scale)) !=
           text.npos) {
+    const std::string sample = sample_of(text);
+    reporter_.lose(
+        Loss::DigitsCut,
+        {cat("The column '", column_.name, "' has the value ", sample, ", and is read with only ",
+             column_.scale, " digits after the point."),
+         "in the query, round it, or cast it to text or to a numeric with a scale", sample});
     has_warned_ = true;
-    warn_(cat("The column '", column_.name, "' has values with more than ", column_.scale,
-              " digits after the point, which were rounded. Cast it in the query to keep them."));
   }
   return *number;
 }

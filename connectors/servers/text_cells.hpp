@@ -9,7 +9,8 @@ namespace weir::connectors {
 // Reads the values of one column from the text that a server or a driver gives for them.
 class TextCells {
 public:
-  TextCells(Column column, Warn warn) : column_(std::move(column)), warn_(std::move(warn)) {}
+  TextCells(Column column, Reporter reporter)
+      : column_(std::move(column)), reporter_(std::move(reporter)) {}
 
   // Throws for a value that the column's kind does not have. A view lasts until the next call.
   Cell operator()(std::string_view text);
@@ -19,7 +20,7 @@ private:
   Decimal decimal(std::string_view text);
 
   Column column_;
-  Warn warn_;
+  Reporter reporter_;
   std::string scratch_;
   bool has_warned_ = false;
 };
@@ -39,7 +40,7 @@ public:
       try {
         cells_[i] = cell_at(i);
       } catch (const Error& error) {
-        if (error.code != "TypeConversionFailure") throw;
+        if (error.code != "TypeConversionFailure" && error.code != data_loss) throw;
         cells_[i] = {};
         fault = error;
       }

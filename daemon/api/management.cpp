@@ -54,7 +54,7 @@ Value get_definitions(const Call& call, const Names& names) {
   NameMap<TriggerState> states = call.ledger.states();
   const auto describe = [&](const std::string& name, const Value& written) {
     Object properties =
-        call.site.workspace.redactor().redact(without_credentials(written)).object();
+        call.site.workspace.redactor().redact_definition(without_credentials(written)).object();
     const std::string etag = sha256_hex(to_json(properties)).substr(0, 32);
     if (const auto found = definitions->triggers.find(name);
         kind == Kind::Trigger && found != definitions->triggers.end())

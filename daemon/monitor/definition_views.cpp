@@ -141,7 +141,7 @@ Value view_definitions(const Ask& ask, const Report& report) {
     if (!placed.contains(&found)) others.emplace_back(describe(found, {}));
   }
   view.add("findings", others);
-  return ask.site.workspace.redactor().redact(Value(view));
+  return ask.site.workspace.redactor().redact_definition(Value(view));
 }
 
 Value view_pipeline(const Ask& ask, const Report& report) {
@@ -161,12 +161,12 @@ Value view_pipeline(const Ask& ask, const Report& report) {
   Object view = heading_of(definition);
   view.add("findings", findings);
   view.add("needs", Array(needs.begin(), needs.end()));
-  view = redactor.redact(Value(view)).object();
+  view = redactor.redact_definition(Value(view)).object();
   Array parameters;
   for (const Value& declared : parameters_of(json)) {
     Object parameter = declared.object();
     if (const Value* given = declared.object().find("defaultValue"))
-      parameter.set("defaultValue", redactor.redact(*given));
+      parameter.set("defaultValue", redactor.redact_definition(*given));
     parameters.emplace_back(std::move(parameter));
   }
   view.add("parameters", parameters);
@@ -191,7 +191,7 @@ Value view_data_flow(const Ask& ask, const Report& report) {
   Object view = heading_of(definition);
   view.add("steps", steps);
   view.add("findings", findings);
-  return ask.site.workspace.redactor().redact(Value(view));
+  return ask.site.workspace.redactor().redact_definition(Value(view));
 }
 
 }  // namespace weir::daemon

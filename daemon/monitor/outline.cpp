@@ -39,7 +39,7 @@ Value settings_of(const Value& activity, const Redactor& redactor) {
   for (const char* key : {"inputs", "outputs", "linkedServiceName", "policy"}) {
     if (!activity[key].is_null()) settings.set(key, activity[key]);
   }
-  return redactor.redact(without_credentials(settings));
+  return redactor.redact_definition(without_credentials(settings));
 }
 
 }  // namespace
@@ -63,16 +63,17 @@ Array outline_of(const Value& activities, const Redactor& redactor) {
       return name.is_string() ? name : Value();
     };
     const std::string name = to_text(activity["name"]);
-    nodes.emplace_back(Object{{"name", name},
-                              {"step", percent_encode(name)},
-                              {"type", to_text(activity["type"])},
-                              {"description", redactor.redact(to_text(activity["description"]))},
-                              {"inactive", iequals(activity["state"].string(), "Inactive")},
-                              {"dependsOn", dependencies},
-                              {"blocks", blocks_of(activity, redactor)},
-                              {"pipeline", callee("pipeline")},
-                              {"dataFlow", callee("dataflow")},
-                              {"settings", settings_of(activity, redactor)}});
+    nodes.emplace_back(
+        Object{{"name", name},
+               {"step", percent_encode(name)},
+               {"type", to_text(activity["type"])},
+               {"description", redactor.redact_definition(to_text(activity["description"]))},
+               {"inactive", iequals(activity["state"].string(), "Inactive")},
+               {"dependsOn", dependencies},
+               {"blocks", blocks_of(activity, redactor)},
+               {"pipeline", callee("pipeline")},
+               {"dataFlow", callee("dataflow")},
+               {"settings", settings_of(activity, redactor)}});
   }
   return nodes;
 }

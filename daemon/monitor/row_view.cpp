@@ -23,8 +23,7 @@ dataflow::Preview first_rows(const Ask& ask, const connectors::Endpoint& endpoin
     }
     stop.request_stop();
   });
-  connectors::Transfer transfer{ask.site.workspace.connections(), stop.get_token(),
-                                [](const std::string&) {}};
+  connectors::Transfer transfer{ask.site.workspace.connections(), stop.get_token()};
   try {
     if (endpoint.dataset.type == "Delta")
       return dataflow::preview_delta(endpoint.dataset, {}, shown_rows, transfer);

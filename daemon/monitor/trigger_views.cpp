@@ -100,7 +100,7 @@ Value view_trigger(const Ask& ask) {
                                 {"attempts", row.integer(6)},
                                 {"runs", parse_json(row.text(7))}});
   view.add("cursor", firings.size() == page_size && row.step() ? cat(last) : Value());
-  view.add("firings", ask.site.workspace.redactor().redact(Value(firings)));
+  view.add("firings", ask.site.workspace.redactor().redact_definition(Value(firings)));
   return view;
 }
 

@@ -21,7 +21,7 @@ std::unique_ptr<Store> store_of(const Site& site, const pipelines::Factory& fact
   const auto resolve = [&](const std::string& name) {
     return connectors::resolve_service(
         site.workspace.link(factory, pipelines::Kind::LinkedService, name),
-        Properties(Object{{"referenceName", name}}), connections.now(), [](const std::string&) {});
+        Properties(Object{{"referenceName", name}}), connections.now(), Reporter());
   };
   if (const std::string named = site.settings_of(trigger).linked_service; !named.empty())
     return connections.store(resolve(named));

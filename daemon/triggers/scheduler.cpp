@@ -57,6 +57,23 @@ void forget_idle_triggers(Tick& tick) {
   }
 }
 
+// A clock that was ahead has fired what is not due yet. weir cannot tell which of the two readings
+// was right, and to fire again might double rows, so a person must choose.
+std::optional<std::string> clock_problem(const Trigger& trigger, const TriggerState& state,
+                                         Ticks now) {
+  const auto silence = [&] {
+    return "The clock has gone back, so it is silent until " + format_moment(state.seen_until);
+  };
+  if (trigger.recurrence && state.seen_until > now + ticks_per_hour)
+    return silence() + ". To go on from now, stop it and start it.";
+
+  if (!trigger.tumbling || state.seen_until <= trigger.tumbling->windows.start()) return {};
+  if (state.seen_until <= now + ticks_per_minute) return {};
+  return silence() +
+         ". The windows up to then were taken before they had ended, and may lack rows: rerun "
+         "each once it has ended, or give the trigger a new name and a new startTime.";
+}
+
 }  // namespace
 
 Ticks Scheduler::tick(Ticks now) {
@@ -77,10 +94,8 @@ Ticks Scheduler::tick(Ticks now) {
       quiet = {entry.good, state.seen_until, tick.next};
     }
     tick.next = std::min(sooner, quiet.until);
-    if (state.seen_until > now + ticks_per_hour && entry.good->recurrence)
-      warn_once(*entry.good, tick,
-                cat("The clock has gone back, so it is silent until ",
-                    format_moment(state.seen_until), ". To go on from now, stop it and start it."));
+    if (const auto problem = clock_problem(*entry.good, state, now))
+      warn_once(*entry.good, tick, *problem);
   }
   dispatch(tick);
   transaction.commit();

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "dataflow/plan/changes.hpp"
 #include "dataflow/plan/steps.hpp"
 
 // Transformations that change what columns there are.
@@ -142,9 +143,19 @@ Streams unpivot_step(const StepCall& call) {
     if (std::ranges::contains(columns, column.value, &Column::value) ||
         (listed.is_array() && !std::ranges::contains(listed.array(), Value(column.name))))
       continue;
-    pairs.push_back(make_struct({"key", "value"},
-                                {binder.converted(text_literal(column.name), declared[0].type),
-                                 binder.converted(column.value, declared[1].type)}));
+    const Expr value = convert_by_value(column.value, declared[1].type);
+    for (const auto& [loss, condition] : changes_between(column.value, value)) {
+      call.compiler.audits.push_back({.rows = stream.node,
+                                      .condition = condition,
+                                      .step = call.step.name,
+                                      .noun = "value",
+                                      .fate = fate_of(loss, column.name, value.type),
+                                      .example = column.value,
+                                      .loss = loss,
+                                      .hint = "give the unpivoted column a type that holds them"});
+    }
+    pairs.push_back(make_struct(
+        {"key", "value"}, {binder.converted(text_literal(column.name), declared[0].type), value}));
   }
   if (pairs.empty()) invalid("No column is left to unpivot.");
   call.audit(binder);

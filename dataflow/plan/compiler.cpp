@@ -5,6 +5,7 @@
 
 #include "core/json.hpp"
 #include "dataflow/plan/steps.hpp"
+#include "dataflow/plan/usage.hpp"
 
 namespace weir::dataflow {
 namespace {
@@ -54,7 +55,62 @@ Streams transform(const StepCall& call) {
   return type->compile(call);
 }
 
+bool calls_uuid(const Expr& value) {
+  return value.is("uuid") || std::ranges::any_of(value.arguments, calls_uuid);
+}
+
+// Computes the rows now, and has the stream read them from where they are kept.
+void keep_rows(Stream& stream, Engine& engine) {
+  std::vector<Expr> kept;
+  Node scan;
+  for (std::set<int> seen; Expr* value : stream.held()) {
+    *value = stream.add(*value);
+    if (!seen.insert(value->id).second) continue;
+    const bool is_typed = !value->type.is(TypeId::Null);
+    scan.outputs.push_back(
+        {*value, is_typed ? sql_value(value->type, cat("v", kept.size())) : Expr()});
+    if (is_typed) kept.push_back(*value);
+  }
+  kept.push_back(number(0));  // A table needs a column.
+  scan.stored = engine.keep(to_sql(engine.dialect(), stream.node, kept));
+  scan.kept_from = stream.node;
+  stream.node = std::make_shared<Node>(std::move(scan));
+}
+
+// Where a sink's rows were last chosen, before any columns were added to them.
+NodePointer rows_of(const Sink& sink) {
+  NodePointer node = sink.stream.node;
+  while (node->kind == Node::Kind::Extend) node = node->inputs[0];
+  return node;
+}
+
+void find_marks_taken_by_others(std::vector<Sink>& sinks) {
+  for (Sink& sink : sinks) {
+    for (const Sink& other : sinks) {
+      if (&other == &sink || !sink.stream.mark || other.stream.mark != sink.stream.mark) continue;
+      if (!descends_from(other.stream.node, rows_of(sink)) &&
+          !descends_from(sink.stream.node, rows_of(other)))
+        continue;
+      for (const Mark mark : sink.stream.ruled) {
+        if (other.allows(mark)) sink.taken_by_others.insert(mark);
+      }
+    }
+  }
+}
+
 }  // namespace
+
+std::string_view verb_of(Mark mark) {
+  static constexpr std::array verbs = {"delete", "update", "upsert", "insert"};
+  return verbs[static_cast<std::size_t>(mark)];
+}
+
+std::string_view option_for(Mark mark) {
+  static constexpr std::array options = {"deletable", "updateable", "upsertable", "insertable"};
+  return options[static_cast<std::size_t>(mark)];
+}
+
+bool Sink::allows(Mark mark) const { return options.flag(option_for(mark), mark == Mark::Insert); }
 
 void Terminal::accept(std::string_view known) const {
   for (const auto& [key, value] : options.value().object()) {
@@ -252,9 +308,21 @@ void Compiler::compile(const Step& step) {
     // Each way from a source to here has sort keys of its own.
     if (made[i].order.size() > 20'000)
       invalid("Its streams are joined or united too many times over.");
+    // An engine computes a stream anew for each reader, and they must all see the same values.
+    if (environment.sees_data() && !step.call.is_call("sink") && draws_at_random(made[i].node))
+      keep_rows(made[i], environment.engine());
     for (Column& column : made[i].columns) column.path.insert(column.path.end(), {step.name, name});
     streams_[name] = std::move(made[i]);
   }
+}
+
+// Each node is looked at once, so this finds only what the latest step has added.
+bool Compiler::draws_at_random(const NodePointer& node) {
+  if (!searched_.insert(node).second) return false;
+  bool draws = node->condition && calls_uuid(*node->condition);
+  for (const Output& output : node->outputs) draws = draws || calls_uuid(output.value);
+  for (const NodePointer& input : node->inputs) draws = draws_at_random(input) || draws;
+  return draws;
 }
 
 std::vector<Sink> Compiler::sinks() {
@@ -267,6 +335,7 @@ std::vector<Sink> Compiler::sinks() {
   std::ranges::stable_sort(all, {}, [](const Sink& sink) {
     return sink.options.integer("saveOrder", INT32_MAX, 0, INT32_MAX);
   });
+  find_marks_taken_by_others(all);
   return all;
 }
 

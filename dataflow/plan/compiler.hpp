@@ -23,6 +23,10 @@ struct Scanned {
   bool by_position = false;  // The columns have no names of their own.
   bool is_text = false;
   NameMap<Type> shapes;  // Of columns that hold JSON, what their values are.
+  std::vector<Audit> audits;
+  std::vector<Suspicion> suspicions;
+  // Says where a row is, given the first two of the stream's sort keys. It may be empty.
+  std::function<std::string(std::int64_t file, std::int64_t row)> describe_position;
 };
 
 struct Sink : Terminal {
@@ -30,10 +34,18 @@ struct Sink : Terminal {
   std::string partitioning;  // key, hash or roundRobin; empty for none.
   std::int64_t partitions = 1;
   std::vector<Column> partition_keys;
+  // The marks whose rows another sink takes, as where one updates and one inserts.
+  std::set<Mark> taken_by_others;
 
+  // Whether its options let a row so marked change a table.
+  [[nodiscard]] bool allows(Mark mark) const;
   [[nodiscard]] bool is_cache() const { return options.text("store") == "cache"; }
   [[nodiscard]] std::vector<std::string> list(std::string_view option) const;
 };
+
+// How scripts call a mark, and the option of a sink that allows it.
+std::string_view verb_of(Mark mark);
+std::string_view option_for(Mark mark);
 
 // What compiling needs from outside the script.
 class Environment {
@@ -46,6 +58,8 @@ public:
   [[nodiscard]] virtual bool sees_data() const = 0;
   virtual Engine& engine() = 0;
   virtual void warn(const std::string& message) = 0;
+  // It is looked into once the whole flow is known.
+  virtual void suspect(Suspicion suspicion) = 0;
 };
 
 // Turns the steps of one flow into streams, each when it is first wanted.
@@ -78,6 +92,7 @@ public:
 
 private:
   void compile(const Step& step);
+  bool draws_at_random(const NodePointer& node);
   const Step& find(const std::string& name) const;
 
   const pipelines::DataFlow& flow_;
@@ -87,6 +102,7 @@ private:
   NameMap<Sink> sinks_;
   std::vector<Stream> inputs_;  // Of a flowlet.
   std::vector<std::string> open_;
+  std::set<NodePointer> searched_;  // For random values.
   int depth_ = 0;
 };
 

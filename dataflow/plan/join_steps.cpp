@@ -172,6 +172,7 @@ Streams union_step(const StepCall& call) {
     place_columns(branches[i], i, call.settings.options.flag("byName", true), stream.columns, slots,
                   branches.size());
     add_sources(stream, branches[i]);
+    stream.ruled.insert_range(branches[i].ruled);
   }
   std::vector<Node> sides;
   for (const Stream& branch : branches) sides.push_back({Node::Kind::Project, {branch.node}});

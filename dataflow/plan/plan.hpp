@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
+#include "core/reporter.hpp"
 #include "dataflow/type.hpp"
 
 // What a flow computes, with every name resolved and every type known. A dialect turns it into SQL.
@@ -77,7 +79,8 @@ struct Node {
   std::optional<Expr> condition;
   std::string join;  // INNER, LEFT, RIGHT, FULL, SEMI or ANTI.
   std::size_t keys = 0;
-  std::string stored;  // What follows FROM, in the SQL of its engine. Empty for no rows.
+  std::string stored;     // What follows FROM, in the SQL of its engine. Empty for no rows.
+  NodePointer kept_from;  // Of a Scan that reads rows which were computed from these, and kept.
 };
 
 // In the order in which a table takes them.
@@ -100,6 +103,7 @@ struct Stream {
   bool is_in_order = true;  // An engine that keeps order has no need to sort by them.
   bool is_sorted = false;   // The user asked for the order.
   std::optional<Expr> mark;
+  std::set<Mark> ruled;          // The marks that a rule of its alterRow gives.
   std::optional<Expr> failures;  // The ids and descriptions of the asserts that a row failed.
   std::optional<Expr> matched;   // By the last lookup.
   std::vector<std::string> sources;
@@ -125,6 +129,22 @@ struct Audit {
   std::string fate;  // What follows the count.
   std::optional<Expr> example;
   bool is_fatal = false;
+
+  // If it is set, the rows are a loss, provided that `column` has a part in what is written.
+  std::optional<Loss> loss;
+  std::optional<Expr> column;
+  std::string hint;
+  // Of a source: the number of a row's file and its place there, and those in words.
+  std::vector<Expr> position;
+  std::function<std::string(std::int64_t file, std::int64_t row)> describe_position;
+};
+
+// A loss that takes no query to find. Like an Audit, it counts only if its column is used.
+struct Suspicion {
+  Loss loss;
+  Expr column;
+  std::function<std::optional<Cause>()> find;
+  std::string step;
 };
 
 }  // namespace weir::dataflow

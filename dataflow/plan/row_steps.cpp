@@ -66,6 +66,7 @@ Streams alter_row_step(const StepCall& call) {
   Binder binder = call.binder(stream);
   Expr mark = number(static_cast<int>(Mark::Insert));
   const auto terms = call.terms();
+  stream.ruled.clear();
   for (const Syntax* rule : terms | std::views::reverse) {
     if (!rule->is_call("deleteIf updateIf upsertIf insertIf") || rule->items.size() != 1)
       invalid("It takes insertIf, updateIf, upsertIf and deleteIf, each with one condition.");
@@ -73,6 +74,7 @@ Streams alter_row_step(const StepCall& call) {
                        : rule->is_call("updateIf") ? Mark::Update
                        : rule->is_call("upsertIf") ? Mark::Upsert
                                                    : Mark::Insert;
+    stream.ruled.insert(given);
     mark = when(binder.condition(rule->items[0]), number(static_cast<int>(given)), mark);
   }
   call.audit(binder);

@@ -45,8 +45,10 @@ Stream mapped(const StepCall& call, Stream stream, std::span<const Syntax> mappi
 std::vector<Expr> bind_sort_keys(const StepCall& call, Stream& stream);
 std::vector<const Syntax*> pointers_to(std::span<const Syntax> items);
 
-// source_steps.cpp
+// projection.cpp
 Stream project(const StepCall& call, Scanned scanned);
+
+// source_steps.cpp
 Streams source_step(const StepCall& call);
 Streams compose_step(const StepCall& call);
 Sink sink_step(const StepCall& call);

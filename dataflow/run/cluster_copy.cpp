@@ -144,7 +144,7 @@ private:
     Files files{
         sink.store(),
         sink.folder(),
-        to_text_ ? line_of(session_, sink, schema, table)
+        to_text_ ? line_of(session_, sink, schema, table, cat("v", schema.size()))
                  : named_values(spark_dialect(), names_of(schema)),
         table,
         to_text_ ? "" : work_.to.dataset.properties.choice("compressionCodec", "snappy gzip none"),
@@ -184,7 +184,7 @@ bool copy_on_spark(const connectors::FileWork& work, connectors::Transfer& trans
                    const std::string& application, Object& output) {
   Session session(transfer, 0, application);
   if (!ClusterCopy(work, session).run()) {
-    transfer.warn(
+    transfer.reporter.warn(
         "Spark cannot read its files exactly as weir does, or their columns differ, so weir copied "
         "them itself.");
     return false;

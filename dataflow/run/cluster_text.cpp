@@ -44,8 +44,10 @@ std::string fields_of(const TextDialect& dialect, std::size_t width, const std::
   }
   return cat(
       "SELECT file_index, file_row_number, size(fields) = ", width, " AND array_join(fields, ",
-      quote(dialect.delimiter), ") = value AND is_valid_utf8(value) AND value <> '' AS is_sound",
-      columns, " FROM (SELECT *, CASE WHEN value RLIKE ",
+      quote(dialect.delimiter), ") = value AND is_valid_utf8(value) AND NOT value RLIKE ",
+      quote(cat(R"(\A(?:\s|)", delimiter, R"()*+\z)")), " AS is_sound, value RLIKE ",
+      quote(cat(R"((?:\A\uFEFF?|)", delimiter, R"()\s|\s(?:\z|)", delimiter, ")")),
+      " AS has_spaces", columns, " FROM (SELECT *, CASE WHEN value RLIKE ",
       quote(cat(R"([\r\n)", dialect.quote ? q : e, "]")), " THEN regexp_extract_all(concat(",
       quote(dialect.delimiter), ", value), ", quote(cat(R"(\G)", delimiter, "(", field, ")")),
       ", 1) ELSE split(value, ", quote(delimiter),
@@ -72,12 +74,24 @@ std::string records_of(const TextDialect& dialect, const std::string& lines,
       ", ''), ", quote(q), ") AS quotes FROM ", lines, "))) GROUP BY 1, 2)");
 }
 
+// A byte order mark may stand before the first name.
+std::string is_like_header(const Schema& schema) {
+  std::string condition = cat("contains(s0, ", quote(schema[0].name), ")");
+  if (schema.size() == 1) return cat(condition, " AND startswith(s0, ", quote("\uFEFF"), ")");
+  return cat(condition, " AND s1 = ", quote(schema[1].name));
+}
+
 bool read_records(Cluster& cluster, const TextDialect& dialect, const std::string& records,
                   StoredText& text) {
   const std::string table = cluster.keep(fields_of(dialect, text.schemas[0].size(), records));
-  const std::vector<Array> files =
-      cluster.rows(cat("SELECT bool_and(is_sound), count(*), min(file_row_number) FROM ", table,
-                       " GROUP BY file_index ORDER BY file_index"));
+  // weir's own reader must see to a header that has spaces around its names, or that comes again.
+  const std::string is_plain = !dialect.has_header
+                                   ? "true"
+                                   : cat("NOT min_by(has_spaces, file_row_number) AND count_if(",
+                                         is_like_header(text.schemas[0]), ") <= 1");
+  const std::vector<Array> files = cluster.rows(cat("SELECT bool_and(is_sound) AND ", is_plain,
+                                                    ", count(*), min(file_row_number) FROM ", table,
+                                                    " GROUP BY file_index ORDER BY file_index"));
   if (files.size() != text.origins.size() ||
       std::ranges::any_of(files, [](const Array& file) { return !file[0].boolean(); }))
     return false;
@@ -127,6 +141,8 @@ std::optional<StoredText> open_delimited(Session& session, connectors::FileSourc
   for (std::size_t i = 0; i < files.size(); ++i) {
     Schema schema = columns_of(source, files[i]);
     if (schema.empty()) continue;
+    if (schema.size() == 1 && !dialect->has_header)
+      return std::nullopt;  // Its delimiter is in doubt.
     if (!urls.empty() && schema.size() != text.schemas[0].size()) return std::nullopt;
     text.schemas.push_back(std::move(schema));
     text.origins.push_back(i);
@@ -164,11 +180,17 @@ Layout layout_of(const connectors::FileSink& sink, const Schema& schema) {
 }
 
 std::string line_of(Session& session, const connectors::FileSink& sink, const Schema& schema,
-                    const std::string& table) {
+                    const std::string& table, const std::string& keys) {
   const TextDialect& dialect = *sink.format().dialect();
-  if (schema.size() == 1 && dialect.null_text.empty() &&
-      session.cluster->count(table + " WHERE v0 IS NULL") > 0)
-    session.transfer.warn(std::string(connectors::blank_row_warning));
+  if (dialect.null_text.empty() && !schema.empty()) {
+    std::string is_nothing = " WHERE true";
+    for (std::size_t i = 0; i < schema.size(); ++i) is_nothing += cat(" AND v", i, " IS NULL");
+    // Of several columns, such a row is lost only if it is the last of its file.
+    if (schema.size() > 1)
+      is_nothing += cat(" AND rowid IN (SELECT max(rowid) FROM ", table, " GROUP BY ", keys, ")");
+    if (session.cluster->count(table + is_nothing) > 0)
+      session.transfer.reporter.lose(Loss::UnreadableText, connectors::row_of_nothing());
+  }
 
   const std::string q = quoted_mark(dialect.quote);
   std::string special = cat(R"([\r\n)", q, "]");

@@ -27,7 +27,8 @@ connectors::Schema columns_of(connectors::FileSource& source, const connectors::
 bool cluster_can_write(const connectors::FileSink& sink);
 // What follows SELECT, for a kept table whose first columns are the texts of `schema`.
 std::string line_of(Session& session, const connectors::FileSink& sink,
-                    const connectors::Schema& schema, const std::string& table);
+                    const connectors::Schema& schema, const std::string& table,
+                    const std::string& keys);
 Layout layout_of(const connectors::FileSink& sink, const connectors::Schema& schema);
 // A file that has no rows.
 std::string empty_file(const connectors::FileSink& sink, const connectors::Schema& schema);

@@ -3,6 +3,7 @@
 
 #include "connectors/stores/selection.hpp"
 #include "core/json.hpp"
+#include "dataflow/plan/changes.hpp"
 #include "dataflow/run/delta_table.hpp"
 #include "dataflow/run/delta_write.hpp"
 
@@ -25,13 +26,23 @@ bool fits(const Type& from, const Type& to) {
   return true;
 }
 
+// Whether some values of the one type can be of the other, so that the values must decide.
+bool may_fit(const Type& from, const Type& to) {
+  const auto is_like_number = [](const Type& type) {
+    return type.is_number() || type.is(TypeId::Boolean);
+  };
+  if (from.id >= TypeId::Binary || to.id >= TypeId::Binary) return false;
+  return from.is(TypeId::String) || to.is(TypeId::String) || (from.is_time() && to.is_time()) ||
+         (is_like_number(from) && is_like_number(to));
+}
+
 class DeltaWriter final : public SinkWriter {
 public:
   DeltaWriter(Session& session, const Sink& sink, const Place& place)
       : session_(session),
         sink_(sink),
         options_(sink_.options),
-        policy_(sink),
+        policy_(sink_),
         store_(session.transfer.connections.store(place.endpoint.dataset.service)),
         table_{*store_, connectors::FileLocation(place.endpoint.dataset).folder_path()},
         codec_(options_.choice("compressionType", "snappy gzip none")),
@@ -49,23 +60,29 @@ public:
     }
     values.push_back(sink.stream.mark.value_or(number(static_cast<int>(Mark::Insert))));
     rows_ = session.engine->keep(session.select(sink.stream, values, keeps_order()));
-    const delta::Snapshot snapshot = delta::read_snapshot(table_);
-    delta::check_writable(table_, snapshot, false);
-    fields_for(snapshot);
   }
 
-  std::int64_t write() override {
-    if (sink_.stream.columns.empty()) return 0;
-    constexpr int most_attempts = 100;
-    for (int attempt = 1; !try_write(); ++attempt) {
-      if (attempt == most_attempts)
+  void stage() override {
+    if (!sink_.stream.columns.empty()) prepare_change();
+  }
+
+  void commit() override {
+    if (!change_) return;
+    if (session_.changed_delta_tables.contains(place())) prepare_change();
+    for (int attempt = 1; !change_->commit(operation_, parameters_); ++attempt) {
+      if (attempt == most_delta_attempts)
         table_.fail("DeltaConflict",
                     "kept being changed by other writers, and this write was given up");
-      thread_local std::minstd_rand random{std::random_device()()};
-      sleep_thread(
-          static_cast<Ticks>(random() % 20U) * std::min(attempt, 10) * ticks_per_millisecond,
-          session_.transfer.stop);
+      pause_after_conflict(attempt, session_.transfer.stop);
+      prepare_change();
     }
+    session_.changed_delta_tables.insert(place());
+    if (session_.delta_versions.contains(place()))
+      session_.delta_versions[place()] = change_->version();
+  }
+
+  void tidy() override {
+    if (!change_) return;
     // The rows are committed, so a failure to tidy must not have them written again.
     try {
       if (options_.flag("autoCompact")) {
@@ -75,13 +92,58 @@ public:
       }
       if (retention_ > 0) delta::vacuum(table_, retention_, session_.transfer.connections.now());
     } catch (const Error& error) {
-      session_.transfer.warn(
+      session_.transfer.reporter.warn(
           cat("'", table_.root, "' was written, but not compacted or vacuumed: ", error.message));
     }
-    return count_;
   }
 
+  [[nodiscard]] std::int64_t rows() const override { return count_; }
+
 private:
+  [[nodiscard]] std::string place() const { return store_->describe(table_.root); }
+
+  [[nodiscard]] Expr kept_value(std::size_t column) const {
+    return sql_value(sink_.stream.columns[column].value.type, cat("s.v", column));
+  }
+
+  [[nodiscard]] std::int64_t count_where(const Expr& condition) const {
+    return session_.engine->count(
+        cat(rows_, " s WHERE ", to_sql(session_.engine->dialect(), condition)));
+  }
+
+  // Throws if the table's type would change one of the column's values.
+  void check_values(std::size_t column, const Type& held) const {
+    const std::string& name = sink_.stream.columns[column].name;
+    const Expr value = kept_value(column);
+    const auto mismatch = [&](const std::string& detail) {
+      return Error("DeltaSchemaMismatch",
+                   cat("The Delta table '", table_.root, "' has '", name, "' as ", held.text(),
+                       ", and the rows have it as ", value.type.text(), detail, "."),
+                   "convert it in a derive");
+    };
+    const bool fits_by_type = fits(value.type, held);
+    if (!fits_by_type && !may_fit(value.type, held)) throw mismatch("");
+
+    const Dialect& dialect = session_.engine->dialect();
+    for (const auto& [loss, condition] : changes_between(value, convert_by_value(value, held))) {
+      for (const Array& row : session_.engine->rows(
+               cat("SELECT ", to_sql(dialect, convert(value, string_type)), " FROM ", rows_,
+                   " s WHERE ", to_sql(dialect, condition), " LIMIT 1"))) {
+        const std::string sample = sample_of(row[0].string());
+        // ADF fails on these too, so there is nothing to allow.
+        if (!fits_by_type || loss == Loss::ValueToNull)
+          throw mismatch(cat(", with the value ", sample)).quoting(sample);
+        session_.transfer.reporter.lose(
+            loss, {cat("The value ", sample, " ", fate_of(loss, name, held), "."),
+                   "convert it in a derive", sample});
+      }
+    }
+    if (!fits_by_type) {
+      session_.transfer.reporter.warn(mismatch("").message +
+                                      " Every value fits, but ADF may refuse the type.");
+    }
+  }
+
   [[nodiscard]] bool keeps_order() const {
     return sink_.stream.is_sorted || sink_.stream.is_in_order;
   }
@@ -108,14 +170,11 @@ private:
   // The fields that the table is to have. Throws if the rows do not suit it.
   Array fields_for(const delta::Snapshot& snapshot) {
     Array fields = redefines(snapshot) ? Array() : snapshot.fields();
-    for (const auto& [name, value, stream, path, drifted] : sink_.stream.columns) {
+    for (std::size_t i = 0; i < sink_.stream.columns.size(); ++i) {
+      const std::string& name = sink_.stream.columns[i].name;
+      const Expr value = kept_value(i);
       if (const auto place = place_of(fields, name)) {
-        const Type held = type_of_delta(fields[*place]["type"]);
-        if (!fits(value.type, held))
-          table_.fail("DeltaSchemaMismatch",
-                      cat("has '", name, "' as ", held.text(), ", and the rows have it as ",
-                          value.type.text()),
-                      "convert it in a derive");
+        check_values(i, type_of_delta(fields[*place]["type"]));
       } else if (redefines(snapshot) || options_.flag("mergeSchema")) {
         fields.push_back(
             delta_type_of({.id = TypeId::Struct, .parts = {value.type}, .names = {name}})["fields"]
@@ -123,9 +182,11 @@ private:
       } else if (merges(snapshot) &&
                  std::ranges::none_of(sink_.list("keys"),
                                       [&](const std::string& key) { return iequals(key, name); })) {
-        session_.transfer.warn(
-            cat("The Delta table '", table_.root, "' has no column '", name,
-                "', so its values were not written. Set mergeSchema to add it."));
+        if (count_where(test("is not null", {value})) == 0) continue;
+        session_.transfer.reporter.lose(
+            Loss::ColumnDropped,
+            {cat("The Delta table '", table_.root, "' has no column '", name, "'."),
+             "set mergeSchema to add it, or leave it out of the sink's mapping"});
       } else {
         table_.fail("DeltaSchemaMismatch", cat("has no column '", name, "'"),
                     "set mergeSchema to add it");
@@ -181,10 +242,18 @@ private:
     });
   }
 
-  bool try_write() {
+  // Writes the data files for the table as it is now, and leaves the commit to be made.
+  void prepare_change() {
     const delta::Snapshot snapshot = delta::read_snapshot(table_);
+    const auto read = session_.delta_versions.find(place());
+    if (read != session_.delta_versions.end() && read->second != snapshot.version) {
+      table_.fail(std::string(stale_delta_read),
+                  "was changed by another writer after this flow had read it",
+                  "run the flow again");
+    }
+    DeltaWrite& change = change_.emplace(session_, table_, snapshot, codec_);
+    if (read != session_.delta_versions.end()) change.depend_on_rows();
     const Array fields = fields_for(snapshot);
-    DeltaWrite change(session_, table_, snapshot, codec_);
     change.define(fields, partitioning(snapshot));
 
     const auto& columns = sink_.stream.columns;
@@ -192,7 +261,8 @@ private:
     std::vector<bool> given(fields.size());
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (const auto place = place_of(fields, columns[i].name)) {
-        values[*place] = sql_value(columns[i].value.type, cat("s.v", i));
+        const Type held = type_of_delta(fields[*place]["type"]);
+        values[*place] = held.is_nested() ? kept_value(i) : convert_by_value(kept_value(i), held);
         given[*place] = true;
       }
     }
@@ -204,28 +274,41 @@ private:
                   " AS v", i, ", ");
     rows += cat("s.", mark, " AS v", fields.size(), ", s.rowid AS place FROM ", rows_, " s");
 
+    const Reporter& reporter = session_.transfer.reporter;
     if (empties()) change.remove_all();
     if (merges(snapshot)) {
       std::vector<std::size_t> keys;
       for (const std::size_t key : policy_.keys)
         keys.push_back(*place_of(fields, columns[key].name));
-      count_ = policy_.count_allowed(session_, *session_.engine, rows_, mark);
+      count_ = policy_.count_allowed(reporter, *session_.engine, rows_);
       change.merge(session_.engine->keep(rows), policy_, keys, given,
                    [&](const Value& file) { return !empties() && is_candidate(file, fields); });
-      return change.commit("MERGE", {{"keys", join(sink_.list("keys"), ",")}});
+      operation_ = "MERGE";
+      parameters_ = {{"keys", join(sink_.list("keys"), ",")}};
+    } else {
+      change.append(rows + choose_appended(redefines(snapshot) || empties()), keeps_order());
+      operation_ = "WRITE";
+      parameters_ = {{"mode", empties() ? "Overwrite" : "Append"}};
     }
+    policy_.check_keys(reporter, *session_.engine, rows_);
+  }
+
+  // ADF appends every row, whatever its mark. Into a table with no rows that is right for all but
+  // a delete; into any other it would double keys. Gives a WHERE clause, or nothing.
+  std::string choose_appended(bool is_fresh) {
+    const Reporter& reporter = session_.transfer.reporter;
     count_ = session_.engine->count(rows_);
-    if (const std::int64_t unwanted =
-            sink_.stream.mark ? session_.engine->count(cat(rows_, " WHERE ", mark, " = ",
-                                                           static_cast<int>(Mark::Delete)))
-                              : 0;
-        unwanted > 0) {
-      session_.transfer.warn(cat("As in ADF, '", table_.root, "' took every row, and so ",
-                                 counted(unwanted, "row"), " marked for deletion, because ",
-                                 redefines(snapshot) ? "it is new." : "its sink only inserts."));
+    if (!sink_.stream.mark) return "";
+    std::map<Mark, std::int64_t> marks = count_marks(sink_, *session_.engine, rows_);
+    if (!is_fresh) {
+      marks.erase(Mark::Insert);
+      for (const auto [mark, rows] : marks)
+        reporter.lose(Loss::MarkIgnored, mark_ignored(sink_, mark, counted(rows, "row")));
+      return "";
     }
-    change.append(rows, keeps_order());
-    return change.commit("WRITE", {{"mode", empties() ? "Overwrite" : "Append"}});
+    if (!leaves_out_deleted(sink_, marks[Mark::Delete], reporter)) return "";
+    count_ -= marks[Mark::Delete];
+    return cat(" WHERE s.v", sink_.stream.columns.size(), " <> ", static_cast<int>(Mark::Delete));
   }
 
   Session& session_;
@@ -238,10 +321,19 @@ private:
   Ticks retention_;
   std::string rows_;
   std::int64_t count_ = 0;
+  std::optional<DeltaWrite> change_;
+  std::string operation_;
+  Object parameters_;
   std::map<std::pair<std::size_t, std::string>, Value> typed_values_;
 };
 
 }  // namespace
+
+void pause_after_conflict(int attempt, const std::stop_token& stop) {
+  thread_local std::minstd_rand random{std::random_device()()};
+  sleep_thread(static_cast<Ticks>(random() % 20U) * std::min(attempt, 10) * ticks_per_millisecond,
+               stop);
+}
 
 std::unique_ptr<SinkWriter> prepare_delta_sink(Session& session, const Sink& sink,
                                                const Place& place) {

@@ -127,6 +127,8 @@ Opened open_delta_source(Session& session, const Terminal& source, const Place& 
   if (snapshot.version < 0 && !options.flag("ignoreNoFilesFound"))
     table.fail("PathNotFound", "does not exist",
                cat("it was sought in ", store->describe(table.root)));
+  if (!as_of.version && !as_of.milliseconds)
+    session.delta_versions.try_emplace(store->describe(table.root), snapshot.version);
   std::vector<Value> files;
   for (const auto& entry : snapshot.files) files.push_back(entry.second);
   std::ranges::stable_sort(files, {},

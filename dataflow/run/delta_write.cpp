@@ -120,11 +120,11 @@ void DeltaWrite::append(const std::string& rows, bool in_order) {
     return engine.write_parquet(files, take);
   }
 
-  for (const std::string& key : keys) {
-    if (const std::int64_t empty = session_.engine->count(cat("(", rows, ") WHERE ", key, " = ''"));
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (const std::int64_t empty = engine.count(cat("(", rows, ") WHERE ", keys[i], " = ''"));
         empty > 0)
-      session_.transfer.warn(cat("In '", table_.root, "', ", counted(empty, "row"),
-                                 " had an empty partition value, which Delta reads as NULL."));
+      session_.transfer.reporter.lose(Loss::EmptyPartition,
+                                      empty_partition(partition_columns_[i], empty));
   }
   files.keys = cat("nullif(", join(keys, ", ''), nullif("), ", '')");
   files.rows = engine.keep(
@@ -180,7 +180,8 @@ void DeltaWrite::merge(const std::string& rows, const RowPolicy& policy,
         "DeltaMultipleSourceRows",
         cat("Cannot merge into the Delta table '", table_.root, "': ", clash.back().integer(),
             " source rows match the row with ", join(parts, ", "), ". The table is unchanged."),
-        "keep one row for each key, with an aggregate or a window");
+        "keep one row for each key, with an aggregate or a window")
+        .quoting(join(parts, ", "));
   }
   std::vector<Value> touched;
   for (const Array& number : engine.rows(cat("SELECT DISTINCT file FROM ", hits, " ORDER BY 1")))
@@ -229,7 +230,7 @@ void DeltaWrite::compact() {
 
 bool DeltaWrite::commit(std::string_view operation, const Object& parameters) {
   session_.transfer.check_stop();
-  return transaction_.commit(operation, parameters, session_.transfer.warn);
+  return transaction_.commit(operation, parameters, session_.transfer.reporter);
 }
 
 }  // namespace weir::dataflow

@@ -23,6 +23,9 @@ public:
              const std::vector<bool>& given, const std::function<bool(const Value&)>& is_candidate);
   // Rewrites the small files as large ones, if there are enough of them.
   void compact();
+  // Its rows were computed from the table's, so it cannot follow another writer's change to those.
+  void depend_on_rows() { transaction_.reads_rows = true; }
+  [[nodiscard]] std::int64_t version() const { return transaction_.version(); }
   bool commit(std::string_view operation, const Object& parameters);
 
 private:

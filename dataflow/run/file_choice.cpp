@@ -46,15 +46,37 @@ bool matches(std::string_view path, std::string_view pattern) {
   return path[0] == pattern[0] && matches(path.substr(1), pattern.substr(1));
 }
 
-// As in Spark, _SUCCESS, _delta_log and hidden files are not data.
+bool is_underscored(const Entry& entry) {
+  const std::string name = entry.name();
+  return name.starts_with('_') && !name.contains('=');
+}
+
+// Spark passes over every name that starts with an underscore, meaning _SUCCESS and the like. A
+// file that has the extension of the others, or of its pattern, is data all the same.
+void drop_marks(std::vector<Entry>& files, const std::string& wanted, const Reporter& reporter) {
+  std::set<Path> extensions = {Path(wanted).extension()};
+  for (const Entry& file : files) {
+    if (!is_underscored(file)) extensions.insert(Path(file.path).extension());
+  }
+  const bool has_no_others = std::ranges::all_of(files, is_underscored);
+  std::erase_if(files, [&](const Entry& file) {
+    if (!is_underscored(file) || file.path == wanted) return false;
+    const Path extension = Path(file.path).extension();
+    if (extension.empty() || (!has_no_others && !extensions.contains(extension))) return true;
+    reporter.warn(cat("The file '", file.path,
+                      "' was read. ADF would pass it over, for the underscore in its name."));
+    return false;
+  });
+}
+
+// As in Spark, hidden files, and folders such as _delta_log, are not data.
 void add_files(connectors::Store& store, const Entry& entry, std::vector<Entry>& files,
                int depth = 0) {
   if (!entry.is_folder) return files.push_back(entry);
   if (depth > 40)
     throw Error("PathTooDeep", cat("The folders under '", entry.path, "' go on for ever."));
   for (const Entry& inner : store.list(entry.path)) {
-    const std::string name = inner.name();
-    if (!name.starts_with('.') && (!name.starts_with('_') || name.contains('=')))
+    if (!inner.name().starts_with('.') && !(inner.is_folder && is_underscored(inner)))
       add_files(store, inner, files, depth + 1);
   }
 }
@@ -81,24 +103,28 @@ std::vector<Entry> files_matching(connectors::Store& store, const std::string& p
 
 std::vector<SelectedFile> choose_files(connectors::Store& store,
                                        const connectors::FileLocation& location,
-                                       const Properties& options) {
+                                       const Properties& options, const Reporter& reporter) {
   std::vector<std::string> wanted;
   for (const Value& pattern : options["wildcardPaths"].array())
     wanted.push_back(connectors::join_path({location.container, pattern.string()}));
   std::vector<Entry> entries;
-  for (const std::string& pattern : wanted) entries.append_range(files_matching(store, pattern));
-  if (wanted.empty()) entries = files_at(store, wanted.emplace_back(location.path()));
+  const auto add = [&](std::vector<Entry> found, const std::string& path) {
+    drop_marks(found, path, reporter);
+    entries.append_range(found);
+    return !found.empty();
+  };
+  for (const std::string& pattern : wanted) add(files_matching(store, pattern), pattern);
+  if (wanted.empty()) add(files_at(store, wanted.emplace_back(location.path())), location.path());
   if (options.flag("fileList")) {
     for (const Entry& list : std::exchange(entries, {})) {
       for (const std::string& line :
            split(decode_text(connectors::read_all(*store.open(list.path), 64 << 20)), "\n")) {
         if (trim(line).empty()) continue;
-        const std::vector<Entry> named =
-            files_at(store, connectors::join_path({location.container, std::string(trim(line))}));
-        if (named.empty())
+        const std::string path =
+            connectors::join_path({location.container, std::string(trim(line))});
+        if (!add(files_at(store, path), path))
           throw Error("PathNotFound",
                       cat("'", list.path, "' lists '", trim(line), "', which is not there."));
-        entries.append_range(named);
       }
     }
   }

@@ -48,6 +48,8 @@ public:
     if (sink_.options.flag("truncate") && sink_.options.has("rowUrlColumn"))
       refuse("clearing the folder when a column names the files");
     Stream& stream = sink_.stream;
+    drop_deleted_rows();
+    check_partition_values();
     const std::vector<Expr> places = {stream.add(take_folder()), stream.add(file_number())};
     std::vector<Expr> values;
     for (const Column& column : stream.columns) {
@@ -84,28 +86,88 @@ public:
       table_ = session.cluster->fetch(cat("SELECT * EXCEPT (rowid) FROM ", table_));
   }
 
-  std::int64_t write() override {
+  void stage() override {
+    if (!parts_.empty()) write_files();
+    claim_files();
+    retire_unused_names();
+    if (!is_named()) files_.write_bytes("_SUCCESS", false, [](connectors::Output&) {});
+    session_.written_files.insert_range(files_.places());
+
+    // The old files are listed before any new one arrives, and go only once all those are safe.
+    if (sink_.options.flag("truncate") && files_.store().find(files_.folder()))
+      list_all(files_.store(), files_.folder(), old_);
+  }
+
+  void commit() override { files_.commit(); }
+
+  void tidy() override {
+    connectors::Store& store = files_.store();
+    for (const connectors::Entry& entry : old_) {
+      if (!entry.is_link && !store.find(entry.path)) continue;  // Another sink has cleared it.
+      const bool is_spent =
+          entry.is_link ||
+          (entry.is_folder ? store.list(entry.path).empty()
+                           : !session_.written_files.contains(store.describe(entry.path)));
+      if (is_spent) store.remove(entry.path);
+    }
+    store.flush();
+  }
+
+  [[nodiscard]] std::int64_t rows() const override {
     std::int64_t rows = 0;
     for (const Array& part : parts_) rows += part[2].integer();
-    if (!parts_.empty()) write_files();
-    if (!is_named()) files_.write_bytes("_SUCCESS", false, [](connectors::Output&) {});
-    // The old files are listed before the new ones arrive, and go only once those are safe.
-    const auto store = session_.transfer.connections.store(endpoint_.dataset.service);
-    std::vector<connectors::Entry> old;
-    const std::string folder = connectors::FileLocation(endpoint_.dataset).folder_path();
-    if (sink_.options.flag("truncate") && store->find(folder)) list_all(*store, folder, old);
-    files_.commit();
-    for (const connectors::Entry& entry : old) {
-      const bool is_spent =
-          entry.is_link || (entry.is_folder ? store->list(entry.path).empty()
-                                            : !files_.has_written(store->describe(entry.path)));
-      if (is_spent) store->remove(entry.path);
-    }
-    store->flush();
     return rows;
   }
 
 private:
+  [[nodiscard]] std::int64_t count_where(const Expr& condition) const {
+    Stream chosen = sink_.stream;
+    chosen.filter(condition);
+    return session_.engine->count(cat("(", session_.select(chosen, {number(1)}, false), ")"));
+  }
+
+  void drop_deleted_rows() {
+    Stream& stream = sink_.stream;
+    if (!stream.mark || !stream.ruled.contains(Mark::Delete)) return;
+    const Expr is_deleted = test("==", {*stream.mark, number(static_cast<int>(Mark::Delete))});
+    if (leaves_out_deleted(sink_, count_where(is_deleted), session_.transfer.reporter))
+      stream.filter(test("is not true", {is_deleted}));
+  }
+
+  void check_partition_values() const {
+    for (const Column& key : sink_.partition_keys) {
+      if (sink_.partitioning != "key" || !key.value.type.is(TypeId::String)) continue;
+      if (const std::int64_t rows = count_where(test("==", {key.value, text_literal("")}));
+          rows > 0)
+        session_.transfer.reporter.lose(Loss::EmptyPartition, empty_partition(key.name, rows));
+    }
+  }
+
+  void claim_files() const {
+    for (const std::string& place : files_.places()) {
+      if (!session_.written_files.contains(place)) continue;
+      session_.transfer.reporter.lose(
+          Loss::SinkOverwritten,
+          {cat("The sink '", sink_.name, "' writes '", Path(place).filename().string(),
+               "', which an earlier sink writes too."),
+           "give the files different names, or unite the streams before one sink"});
+    }
+  }
+
+  // A partition that has no rows now may have had a file in an earlier run.
+  void retire_unused_names() {
+    if (!is_named() || !is_numbered() || sink_.options.has("rowUrlColumn")) return;
+    std::set<std::string> folders;
+    for (const Array& part : parts_) folders.insert(part[0].string());
+    if (folders.empty()) folders.emplace();
+    for (const std::string& folder : folders) {
+      for (std::int64_t index = 0; index < sink_.partitions; ++index) {
+        const std::string name = connectors::join_path({folder, file_name(index)});
+        if (!session_.written_files.contains(files_.place_of(name))) files_.retire(name);
+      }
+    }
+  }
+
   [[nodiscard]] bool is_numbered() const {
     return is_one_of(sink_.partitioning, "hash roundRobin");
   }
@@ -213,7 +275,7 @@ private:
           format_ == "json"
               ? to_sql(spark_dialect(),
                        operation("json line", string_type, {make_struct(names_of(schema_), kept_)}))
-              : line_of(session_, files_, schema_, table_);
+              : line_of(session_, files_, schema_, table_, keys());
       return session_.cluster->write(
           files, format_ == "json" ? Layout{"\n"} : layout_of(files_, schema_), take);
     }
@@ -266,6 +328,7 @@ private:
   bool on_cluster_;  // Whether executors write the files.
   std::string job_ = new_guid();
   bool is_divided_ = false;
+  std::vector<connectors::Entry> old_;
   connectors::Schema schema_;
   std::string table_;
   std::vector<Expr> kept_;    // Its columns.

@@ -128,11 +128,12 @@ Place locate(const pipelines::Program& program, const Terminal& terminal,
     }
   }
   reference.set("parameters", parameters);
-  const connectors::Warn& warn = session.transfer.warn;
+  const Reporter& reporter = session.transfer.reporter;
   Place place{
-      {is_inline ? inline_dataset(terminal, connectors::resolve_service(
-                                                program, Properties(reference), session.now, warn))
-                 : connectors::resolve_dataset(program, Properties(reference), session.now, warn)}};
+      {is_inline
+           ? inline_dataset(terminal, connectors::resolve_service(program, Properties(reference),
+                                                                  session.now, reporter))
+           : connectors::resolve_dataset(program, Properties(reference), session.now, reporter)}};
   place.endpoint = connectors::modernised(place.endpoint, true);
   const std::string& type = place.endpoint.dataset.type;
   const auto* known = std::ranges::find_if(

@@ -32,6 +32,12 @@ struct Session {
   std::unique_ptr<LocalEngine> local;
   std::unique_ptr<Cluster> cluster;  // Null unless it runs on Spark.
   Engine* engine;                    // The one that computes.
+
+  // By the place of each Delta table, the version that the flow's rows were computed from.
+  std::map<std::string, std::int64_t> delta_versions;
+  std::set<std::string> changed_delta_tables;
+  std::set<std::string> written_files;  // By any sink, as their stores describe them.
+  bool can_start_again = true;          // No source changes anything by being read.
 };
 
 // A source or a sink, as the connectors know it. A Delta table's dataset is of the type Delta.

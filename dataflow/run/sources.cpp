@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "connectors/copy/file_source.hpp"
+#include "connectors/databases/sql_effects.hpp"
 #include "connectors/rows/json_rows.hpp"
+#include "dataflow/plan/conversions.hpp"
 #include "dataflow/run/cluster_text.hpp"
 #include "dataflow/run/staging.hpp"
 
@@ -27,17 +29,19 @@ Opened open_table(Session& session, const Terminal& source, connectors::Endpoint
     settings.add("storedProcedureParameters", parameters);
   }
   endpoint.settings = Properties(settings);
+  if (options.has("procedureName") ||
+      (options.has("query") && !connectors::only_reads(options.text("query"))))
+    session.can_start_again = false;
   session.note_staged(source.name);
   Stage stage(session, false);
   connectors::open_table_source(session.transfer, endpoint, false)->read({}, stage);
-  return {{stage.finish()}, stage.rows};
+  return {stage.finish(), stage.rows};
 }
 
 // `origins` gets the chosen file that each file of the stream is from.
 Opened stage_files(Session& session, connectors::FileSource& reader,
-                   const std::vector<SelectedFile>& files, std::vector<std::size_t>& origins,
-                   bool& has_misaligned) {
-  Stage stage(session, reader.format().dialect() != nullptr);
+                   const std::vector<SelectedFile>& files, std::vector<std::size_t>& origins) {
+  Stage stage(session, reader.format().has_header());
   DocumentStage documents;
   for (std::size_t i = 0; i < files.size(); ++i) {
     reader.read(reader.unpacked(files[i]), {.whole = true},
@@ -45,30 +49,36 @@ Opened stage_files(Session& session, connectors::FileSource& reader,
     documents.end_file();
     origins.resize(reader.has_documents() ? i + 1 : stage.file_count(), i);
   }
-  Scanned scanned;
-  if (reader.has_documents()) scanned.shapes = documents.copy_to(stage);
-  scanned.stream = stage.finish();
-  has_misaligned = stage.has_misaligned;
+  NameMap<Type> shapes = reader.has_documents() ? documents.copy_to(stage) : NameMap<Type>();
+  Scanned scanned = stage.finish();
+  scanned.shapes = std::move(shapes);
   return {std::move(scanned), stage.rows};
 }
 
 std::optional<Opened> read_on_cluster(Session& session, connectors::FileSource& reader,
                                       const std::vector<SelectedFile>& files,
-                                      std::vector<std::size_t>& origins, bool& has_misaligned) {
+                                      std::vector<std::size_t>& origins) {
   const auto text = session.cluster ? open_delimited(session, reader, files) : std::nullopt;
-  if (!text) return std::nullopt;
+  // Spark takes columns by their places, and passes over a file that has none.
+  const auto is_like_first = [&](const connectors::Schema& schema) {
+    return std::ranges::equal(names_of(schema), names_of(text->schemas[0]), iequals);
+  };
+  if (!text || !std::ranges::all_of(text->schemas, is_like_first) ||
+      (reader.is_one_named_file() && text->origins.empty()))
+    return std::nullopt;
   Opened opened{{scan_files(text->stored, text->stored.fields)}, text->stored.rows};
   const connectors::Schema named = text->schemas.empty()
                                        ? connectors::Schema()
                                        : connectors::with_distinct_names(text->schemas[0]);
-  for (std::size_t i = 0; Column& column : opened.scanned.stream.columns) {
-    column.name = named[i].name;
-    for (const connectors::Schema& schema : text->schemas)
-      has_misaligned = has_misaligned || !iequals(schema[i].name, text->schemas[0][i].name);
-    ++i;
-  }
+  for (std::size_t i = 0; Column& column : opened.scanned.stream.columns)
+    column.name = named[i++].name;
   origins = text->origins;
   return opened;
+}
+
+bool is_one_named_file(const std::vector<SelectedFile>& files, const Place& place) {
+  return files.size() == 1 &&
+         files[0].path == connectors::FileLocation(place.endpoint.dataset).path();
 }
 
 Opened read_files(Session& session, const Terminal& source, const Place& place,
@@ -76,15 +86,16 @@ Opened read_files(Session& session, const Terminal& source, const Place& place,
   connectors::Endpoint endpoint = place.endpoint;
   endpoint.settings = Properties(
       Object{{"formatSettings", Object{{"skipLineCount", source.options["skipLines"]}}}});
-  connectors::FileSource reader(session.transfer, endpoint, connectors::Selection());
+  connectors::FileSource reader(
+      session.transfer, endpoint,
+      connectors::Selection{.is_one_named_file = is_one_named_file(files, place)});
   for (SelectedFile& file : files) file.partitions.clear();
-  bool has_misaligned = false;
   std::optional<Opened> opened;
   try {
-    opened = read_on_cluster(session, reader, files, origins, has_misaligned);
+    opened = read_on_cluster(session, reader, files, origins);
     if (!opened) {
       session.note_staged(source.name);
-      opened = stage_files(session, reader, files, origins, has_misaligned);
+      opened = stage_files(session, reader, files, origins);
     }
   } catch (Error& error) {
     error.hint =
@@ -97,14 +108,11 @@ Opened read_files(Session& session, const Terminal& source, const Place& place,
   scanned.is_text = true;
   for (std::size_t i = 0; scanned.by_position && i < scanned.stream.columns.size(); ++i)
     scanned.stream.columns[i].name = cat("_col", i, "_");
-  if (has_misaligned)
-    session.transfer.warn(cat("The files of '", source.name,
-                              "' have different headers. As in ADF, their columns were matched by "
-                              "position, so values may be under the wrong names."));
   return std::move(*opened);
 }
 
-Opened read_parquet(Session& session, const Terminal& source, connectors::Store& store,
+Opened read_parquet(Session& session, const Terminal& source,
+                    const std::shared_ptr<connectors::Store>& store,
                     const std::vector<SelectedFile>& files, std::vector<std::size_t>& origins) {
   std::vector<connectors::Entry> filled;
   for (std::size_t i = 0; i < files.size(); ++i) {
@@ -112,12 +120,57 @@ Opened read_parquet(Session& session, const Terminal& source, connectors::Store&
     filled.push_back(files[i]);
     origins.push_back(i);
   }
-  const Stored stored = open_parquet(session, store, filled);
+  const Stored stored = open_parquet(session, *store, filled);
   if (stored.is_staged) session.note_staged(source.name);
-  return {{scan_files(stored, stored.fields)}, stored.rows};
+  Opened opened{{scan_files(stored, stored.fields)}, stored.rows};
+
+  for (const Column& column : opened.scanned.stream.columns) {
+    if (!stored.in_nanoseconds.contains(column.name)) continue;
+    const auto find = [&session, store, filled, local = stored.local_files,
+                       name = column.name]() -> std::optional<Cause> {
+      for (std::size_t i = 0; i < filled.size(); ++i) {
+        if (!has_nanoseconds(local.empty() ? session.readable(*store, filled[i].path) : local[i],
+                             name))
+          continue;
+        return Cause{cat("'", filled[i].path, "' has times in '", name,
+                         "' with nanoseconds, and a data flow keeps only microseconds."),
+                     "have the file written in microseconds, or leave the column out"};
+      }
+      return std::nullopt;
+    };
+    opened.scanned.suspicions.push_back({Loss::TimeCut, column.value, find});
+  }
+  return opened;
 }
 
-void add_file_columns(Stream& stream, const Properties& options,
+// Where the files have a column of that name too, it is one column if the two never disagree.
+void add_file_column(Scanned& scanned, const std::string& name, const Expr& given) {
+  Stream& stream = scanned.stream;
+  Expr value = stream.add(given);
+  const auto own = std::ranges::find_if(
+      stream.columns, [&](const Column& column) { return iequals(column.name, name); });
+  if (own == stream.columns.end()) return stream.columns.push_back({name, value});
+
+  const Expr stored = own->value;
+  stream.columns.erase(own);
+  const Expr text = convert(stored, string_type);
+  const Expr is_same =
+      stored.type.is_nested() ? truth(false) : test("===", {stored, convert(value, stored.type)});
+  const Expr disagree = test("&&", {test("!=", {text, value}), test("not", {is_same})});
+  value = stream.add(operation("coalesce", string_type, {value, text}));
+  stream.columns.push_back({name, value});
+  scanned.audits.push_back({.rows = stream.node,
+                            .condition = disagree,
+                            .noun = "value",
+                            .fate = cat("of the files' own column '", name,
+                                        "' would be replaced by what their paths give"),
+                            .example = stored,
+                            .loss = Loss::ColumnDropped,
+                            .column = value,
+                            .hint = "rename the one or the other, or leave partitionRootPath out"});
+}
+
+void add_file_columns(Scanned& scanned, const Properties& options,
                       const std::vector<SelectedFile>& files,
                       const std::vector<std::size_t>& origins) {
   std::vector<std::pair<std::string, std::vector<std::optional<std::string>>>> added;
@@ -133,10 +186,21 @@ void add_file_columns(Stream& stream, const Properties& options,
   }
   if (added.empty() && options.has("rowUrlColumn"))
     added.emplace_back(options.text("rowUrlColumn"), 0);
-  for (const auto& [name, values] : added) {
-    std::erase_if(stream.columns, [&](const Column& column) { return iequals(column.name, name); });
-    stream.columns.push_back({name, stream.add(by_file(stream, values))});
-  }
+  for (const auto& [name, values] : added)
+    add_file_column(scanned, name, by_file(scanned.stream, values));
+}
+
+// Has messages name a row's file, before whatever else is known of its place.
+void name_files(Scanned& scanned, const std::vector<SelectedFile>& files,
+                const std::vector<std::size_t>& origins) {
+  std::vector<std::string> paths;
+  for (const std::size_t origin : origins) paths.push_back(files[origin].path);
+  scanned.describe_position =
+      [paths = std::make_shared<const std::vector<std::string>>(std::move(paths)),
+       within = scanned.describe_position](std::int64_t file, std::int64_t row) {
+        return cat("'", paths->at(static_cast<std::size_t>(file)), "'",
+                   within ? ", " + within(file, row) : "");
+      };
 }
 
 // Where `moveFiles` puts each file, in their order.
@@ -182,11 +246,17 @@ Opened open_files(Session& session, const Terminal& source, const Place& place) 
   const std::shared_ptr<connectors::Store> store =
       session.transfer.connections.store(place.endpoint.dataset.service, session.transfer.stop);
   const connectors::FileLocation location(place.endpoint.dataset);
-  const std::vector<SelectedFile> files = choose_files(*store, location, options);
+  const std::vector<SelectedFile> files =
+      choose_files(*store, location, options, session.transfer.reporter);
+  if (place.format == "parquet" && is_one_named_file(files, place) && files[0].size == 0) {
+    session.transfer.reporter.lose(
+        Loss::EmptyFile, {cat("The file '", files[0].path, "' is empty."), "export it again"});
+  }
   std::vector<std::size_t> origins;
-  Opened opened = place.format == "parquet" ? read_parquet(session, source, *store, files, origins)
+  Opened opened = place.format == "parquet" ? read_parquet(session, source, store, files, origins)
                                             : read_files(session, source, place, files, origins);
-  add_file_columns(opened.scanned.stream, options, files, origins);
+  add_file_columns(opened.scanned, options, files, origins);
+  name_files(opened.scanned, files, origins);
   if (options.flag("purgeFiles") || options.has("moveFiles")) {
     opened.finish = [store, files,
                      targets =

@@ -20,7 +20,8 @@ Opened open_delta_source(Session& session, const Terminal& source, const Place& 
 // The files that a source's dataset and options choose.
 std::vector<connectors::SelectedFile> choose_files(connectors::Store& store,
                                                    const connectors::FileLocation& location,
-                                                   const Properties& options);
+                                                   const Properties& options,
+                                                   const Reporter& reporter);
 
 // `columns` have stored names, and the types that they are to have. One with no name is NULL.
 Stream scan_files(const Stored& stored, const std::vector<Field>& columns);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <ranges>
 
 #include "connectors/rows/arrow_values.hpp"
 #include "connectors/rows/cells.hpp"
@@ -103,6 +104,8 @@ struct Stage::Writer {
   std::shared_ptr<arrow::io::FileOutputStream> file;
   std::unique_ptr<parquet::arrow::FileWriter> parquet;
   connectors::Schema columns;
+  std::vector<std::size_t> places;
+  std::int64_t rows = 0;
 
   void close() const {
     check(parquet->Close());
@@ -110,22 +113,89 @@ struct Stage::Writer {
   }
 };
 
-Stage::Stage(Session& session, bool by_position) : session_(session), by_position_(by_position) {}
+// The line of its file that each row came from. Only the rows where the two part are kept.
+class Stage::Lines {
+public:
+  void add(std::int64_t file, std::int64_t row, std::uint32_t line) {
+    constexpr std::size_t most = 100'000;
+    const std::int64_t lead = line - row;
+    if (!leads_.empty() && leads_.rbegin()->first.first == file && leads_.rbegin()->second == lead)
+      return;
+    if (leads_.size() < most) leads_[{file, row}] = lead;
+    // Past the limit, no line is better than a wrong one.
+    if (leads_.size() == most) leads_.rbegin()->second = unknown;
+  }
+
+  [[nodiscard]] std::string describe(std::int64_t file, std::int64_t row) const {
+    auto found = leads_.upper_bound({file, row});
+    if (found == leads_.begin() || (--found)->first.first != file || found->second == unknown)
+      return cat("row ", row + 1);
+    return cat("line ", row + found->second);
+  }
+
+private:
+  static constexpr std::int64_t unknown = -1;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> leads_;
+};
+
+Stage::Stage(Session& session, bool has_headers)
+    : session_(session), has_headers_(has_headers), lines_(std::make_shared<Lines>()) {}
 
 Stage::~Stage() = default;
+
+std::vector<std::size_t> Stage::place_columns(const connectors::Schema& schema) {
+  const std::size_t known = columns_.size();
+  std::map<std::string, std::size_t> exact;
+  NameMap<std::size_t> in_any_case;
+  for (std::size_t i = 0; i < known; ++i) {
+    exact.emplace(columns_[i].name, i);
+    if (!std::ranges::contains(schema, columns_[i].name, &connectors::Column::name))
+      in_any_case.emplace(columns_[i].name, i);
+  }
+
+  std::vector<std::size_t> places;
+  std::vector<std::string> added;
+  for (const connectors::Column& column : schema) {
+    if (const auto found = exact.find(column.name); found != exact.end()) {
+      places.push_back(found->second);
+    } else if (const auto like = in_any_case.extract(column.name)) {
+      places.push_back(like.mapped());
+    } else {
+      places.push_back(known + added.size());
+      added.push_back(column.name);
+    }
+  }
+
+  // Columns may come and go. But where one goes as another comes, it may have been renamed.
+  const Reporter& reporter = session_.transfer.reporter;
+  const bool lacks_some = schema.size() - added.size() < known;
+  const auto in_order = std::views::iota(std::size_t{0}, schema.size());
+  if (has_headers_ && lacks_some && !added.empty()) {
+    reporter.lose(
+        Loss::HeadersDiffer,
+        {cat("A file's header has '", added[0],
+             "', and lacks a name that the files before it have."),
+         "give the files the same names for their columns, or read them with different sources"});
+    places.assign(in_order.begin(), in_order.end());
+  } else if (has_headers_ && !std::ranges::equal(places, in_order)) {
+    reporter.warn(
+        "Files have their columns in different places, and were matched by name. ADF "
+        "would match them by position, and put values under the wrong names.");
+  }
+
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    if (places[i] == columns_.size()) columns_.push_back(schema[i]);
+  }
+  return places;
+}
 
 void Stage::begin(const connectors::Schema& schema) {
   if (writer_) std::exchange(writer_, nullptr)->close();
   if (schema.empty()) return;
+  const std::vector<std::size_t> places = place_columns(connectors::with_distinct_names(schema));
   arrow::FieldVector fields;
-  for (const connectors::Column& column : connectors::with_distinct_names(schema)) {
-    const auto named = std::ranges::find_if(columns_, [&](const connectors::Column& known) {
-      return iequals(known.name, column.name);
-    });
-    const std::size_t place =
-        by_position_ ? fields.size() : static_cast<std::size_t>(named - columns_.begin());
-    if (place == columns_.size()) columns_.push_back(column);
-    has_misaligned = has_misaligned || !iequals(columns_[place].name, column.name);
+  for (const connectors::Column& column : schema) {
+    const std::size_t place = places[fields.size()];
     connectors::Column stored = column;
     stored.kind = staged_kind(column.kind);
     fields.push_back(
@@ -142,34 +212,67 @@ void Stage::begin(const connectors::Schema& schema) {
   auto opened = parquet::arrow::FileWriter::Open(*arrow::schema(fields),
                                                  arrow::default_memory_pool(), *file, properties);
   check(opened.status());
-  writer_ = std::make_unique<Writer>(arrow::schema(fields), *file, std::move(*opened), schema);
+  writer_ =
+      std::make_unique<Writer>(arrow::schema(fields), *file, std::move(*opened), schema, places);
+}
+
+void Stage::note(const connectors::Batch& batch, connectors::Flaw flaw) {
+  flaw.cause.message =
+      connectors::in_file({"", flaw.cause.message, {}, {.line = flaw.cause.line}}, batch.file)
+          .message;
+  flaw.cause.line = 0;
+  flaws_.try_emplace({writer_->places[flaw.column], flaw.loss}, std::move(flaw.cause));
+}
+
+// A flow's timestamps are instants, to the microsecond.
+void Stage::look_at_times(const connectors::Batch& batch, std::size_t column) {
+  const connectors::Batch::Values& values = batch.columns[column];
+  const auto suspect = [&](Loss loss, const connectors::Cell& cell, const char* fault,
+                           const char* hint) {
+    if (flaws_.contains({writer_->places[column], loss})) return;
+    const std::string sample = sample_of(connectors::cell_text(cell, values.kind));
+    note(batch,
+         {loss,
+          {cat("the value ", sample, " of '", writer_->columns[column].name, "' has ", fault), hint,
+           sample},
+          column});
+  };
+  for (std::int64_t row = 0; row < batch.rows; ++row) {
+    const connectors::Cell cell = values[row];
+    const auto* time = std::get_if<Timestamp>(&cell);
+    if (time && time->ticks % 10 != 0) {
+      suspect(Loss::TimeCut, cell, "a seventh digit of a second, and a data flow keeps six.",
+              "in the source's query, cast it to datetime2(6) or to text");
+    }
+    if (time && time->offset_minutes != 0) {
+      suspect(Loss::OffsetDropped, cell, "an offset, and a data flow keeps times in UTC.",
+              "in the source's query, convert it to UTC or to text");
+    }
+  }
 }
 
 bool Stage::write(const connectors::Batch& batch) {
   session_.transfer.check_stop();
   if (!writer_) return true;
+  for (const connectors::Flaw& flaw : batch.flaws) note(batch, flaw);
+  for (std::int64_t row = writer_->rows; const std::uint32_t line : batch.lines) {
+    if (line > 0) lines_->add(std::ssize(files_) - 1, row++, line);
+  }
+
   arrow::ArrayVector arrays;
   for (const connectors::Batch::Values& values : batch.columns) {
-    const connectors::Column& column = writer_->columns[arrays.size()];
+    if (staged_kind(values.kind) == Kind::DateTime) look_at_times(batch, arrays.size());
     arrays.push_back(staged(values, batch.rows));
-    if (staged_kind(column.kind) != Kind::DateTime || too_fine_.contains(column.name)) continue;
-    for (std::int64_t row = 0; row < batch.rows; ++row) {
-      if (const connectors::Cell cell = values[row];
-          !connectors::is_null(cell) && std::get<Timestamp>(cell).ticks % 10 != 0)
-        too_fine_.insert(column.name);
-    }
   }
   check(writer_->parquet->WriteRecordBatch(
       *arrow::RecordBatch::Make(writer_->schema, batch.rows, arrays)));
   rows += batch.rows;
+  writer_->rows += batch.rows;
   return true;
 }
 
-Stream Stage::finish() {
+Scanned Stage::finish() {
   begin({});
-  for (const std::string& name : too_fine_)
-    session_.transfer.warn(cat("Times in '", name,
-                               "' lost their seventh decimal place, since a data flow keeps six."));
   std::vector<Field> fields;
   for (const connectors::Column& column : columns_)
     fields.push_back(
@@ -184,7 +287,15 @@ Stream Stage::finish() {
     if (flow_type(columns_[i]).is_time())
       column.value = stream.add(operation("from ticks", flow_type(columns_[i]), {column.value}));
   }
-  return stream;
+
+  Scanned scanned{stream};
+  for (const auto& [where, cause] : flaws_)
+    scanned.suspicions.push_back(
+        {where.second, stream.columns[where.first].value, [cause] { return cause; }});
+  scanned.describe_position = [lines = lines_](std::int64_t file, std::int64_t row) {
+    return lines->describe(file, row);
+  };
+  return scanned;
 }
 
 namespace {

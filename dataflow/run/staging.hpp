@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "dataflow/run/session.hpp"
 
 namespace weir::dataflow {
@@ -10,28 +8,34 @@ namespace weir::dataflow {
 // Columns are stored by number, so that any name will do.
 class Stage final : public connectors::RowSink {
 public:
-  // With `by_position`, a later file's columns are those of the first whatever it calls them.
-  Stage(Session& session, bool by_position);
+  // With `has_headers`, a later file that calls its columns by other names is a loss.
+  Stage(Session& session, bool has_headers);
   ~Stage() override;
 
   void begin(const connectors::Schema& schema) override;
   bool write(const connectors::Batch& batch) override;
   // Every column in it is drifted.
-  Stream finish();
+  Scanned finish();
 
   [[nodiscard]] std::size_t file_count() const { return files_.size(); }
   std::int64_t rows = 0;
-  bool has_misaligned = false;
 
 private:
   struct Writer;
+  class Lines;
+
+  // Where each of a file's columns is among all. New ones are added.
+  std::vector<std::size_t> place_columns(const connectors::Schema& schema);
+  void look_at_times(const connectors::Batch& batch, std::size_t column);
+  void note(const connectors::Batch& batch, connectors::Flaw flaw);
 
   Session& session_;
-  bool by_position_;
+  bool has_headers_;
   connectors::Schema columns_;
   std::vector<std::string> files_;
   std::unique_ptr<Writer> writer_;
-  std::set<std::string> too_fine_;
+  std::map<std::pair<std::size_t, Loss>, Cause> flaws_;  // The first of each kind in each column.
+  std::shared_ptr<Lines> lines_;
 };
 
 // Documents are read twice, to learn their members and then to store them: each as its text.

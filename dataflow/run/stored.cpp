@@ -1,12 +1,44 @@
 #include "dataflow/run/stored.hpp"
 
+#include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
+
+#include <algorithm>
 #include <set>
 
 #include "dataflow/spark/cluster.hpp"
 
 namespace weir::dataflow {
 namespace {
+
+bool counts_nanoseconds(const parquet::ColumnDescriptor& column) {
+  const auto* time =
+      dynamic_cast<const parquet::TimestampLogicalType*>(column.logical_type().get());
+  return column.physical_type() == parquet::Type::INT96 ||
+         (time && time->time_unit() == parquet::LogicalType::TimeUnit::NANOS);
+}
+
+std::int64_t nanoseconds_of(std::int64_t count) { return count; }
+std::int64_t nanoseconds_of(const parquet::Int96& time) {
+  return static_cast<std::int64_t>((std::uint64_t{time.value[1]} << 32U) | time.value[0]);
+}
+
+template <class Physical>
+bool has_odd_nanoseconds(parquet::ColumnReader& untyped) {
+  constexpr std::int64_t step = 8192;
+  std::vector<std::int16_t> defined(step);
+  std::vector<std::int16_t> repeated(step);
+  std::vector<typename Physical::c_type> values(step);
+  for (auto& reader = static_cast<parquet::TypedColumnReader<Physical>&>(untyped);
+       reader.HasNext();) {
+    std::int64_t count = 0;
+    reader.ReadBatch(step, defined.data(), repeated.data(), values.data(), &count);
+    if (std::any_of(values.begin(), values.begin() + count,
+                    [](const auto& value) { return nanoseconds_of(value) % 1000 != 0; }))
+      return true;
+  }
+  return false;
+}
 
 // What the footers of some files say.
 class Survey {
@@ -18,7 +50,7 @@ public:
   }
 
   std::int64_t rows = 0;
-  std::map<std::string, bool> nanoseconds;  // Whether the local engine can see them.
+  std::set<std::string> in_nanoseconds;
   bool has_int96 = false;
   bool suits_spark = true;
   std::set<std::string> names;
@@ -30,8 +62,7 @@ private:
     if (type.is_decimal() && column.type_precision() > 38)
       refuse(cat("a decimal of more than 38 digits, as '", path[0], "' is, in a data flow"));
     const auto* time = dynamic_cast<const parquet::TimestampLogicalType*>(&type);
-    if (time && time->time_unit() == parquet::LogicalType::TimeUnit::NANOS)
-      nanoseconds[path[0]] = path.size() == 1 && !time->is_adjusted_to_utc();
+    if (counts_nanoseconds(column)) in_nanoseconds.insert(path[0]);
     has_int96 = has_int96 || column.physical_type() == parquet::Type::INT96;
 
     names.insert(path[0]);
@@ -41,7 +72,7 @@ private:
                                  ? type.ToString()
                                  : cat(parquet::TypeToString(column.physical_type()),
                                        is_plain_int(type) ? "None" : type.ToString());
-    suits_spark = suits_spark && nanoseconds.empty() &&
+    suits_spark = suits_spark && !(time && counts_nanoseconds(column)) &&
                   forms_.try_emplace(join(path, "."), form).first->second == form &&
                   (is_time || type.is_none() || type.is_string() || type.is_int() ||
                    type.is_decimal() || type.is_date());
@@ -87,12 +118,8 @@ private:
     stored.is_staged = session_.cluster && !survey.suits_spark;
     if (stored.is_staged && !may_stage) return stored;
     if (stored.is_staged) name_files(true);
-    for (const auto& [name, is_visible] : survey.nanoseconds) {
-      if (!is_visible || local_.count(cat(local_.scan(names_), " WHERE epoch_ns(",
-                                          local_.dialect().identifier(name), ") % 1000 <> 0")) > 0)
-        session_.transfer.warn(cat(
-            "The column '", name, "' holds nanoseconds, and a data flow keeps only microseconds."));
-    }
+    stored.in_nanoseconds = survey.in_nanoseconds;
+    if (stored.is_staged || !session_.cluster) stored.local_files = names_;
     if (session_.cluster)
       stored.from =
           (stored.is_staged ? restaged(stored.fields) : direct(stored.fields)) + " AS stored";
@@ -140,6 +167,22 @@ private:
 };
 
 }  // namespace
+
+bool has_nanoseconds(const std::string& file, const std::string& column) {
+  const auto reader = parquet::ParquetFileReader::OpenFile(file);
+  const auto footer = reader->metadata();
+  for (int i = 0; i < footer->num_columns(); ++i) {
+    const parquet::ColumnDescriptor& stored = *footer->schema()->Column(i);
+    if (stored.path()->ToDotVector()[0] != column || !counts_nanoseconds(stored)) continue;
+    const auto look = stored.physical_type() == parquet::Type::INT96
+                          ? has_odd_nanoseconds<parquet::Int96Type>
+                          : has_odd_nanoseconds<parquet::Int64Type>;
+    for (int group = 0; group < footer->num_row_groups(); ++group) {
+      if (look(*reader->RowGroup(group)->Column(i))) return true;
+    }
+  }
+  return false;
+}
 
 Stored open_parquet(Session& session, connectors::Store& store,
                     const std::vector<connectors::Entry>& files, bool may_stage) {

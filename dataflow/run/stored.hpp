@@ -11,10 +11,15 @@ struct Stored {
   std::int64_t rows = 0;
   bool is_staged = false;  // Spark could not read them as they were.
   bool has_int96 = false;
+  std::set<std::string> in_nanoseconds;  // The columns whose times are stored so.
+  std::vector<std::string> local_files;  // Empty if only their footers are on this machine.
 };
 
 // Without `may_stage`, files that would have to be staged give only that fact.
 Stored open_parquet(Session& session, connectors::Store& store,
                     const std::vector<connectors::Entry>& files, bool may_stage = true);
+
+// Whether a local Parquet file has a time in this column that is no whole number of microseconds.
+bool has_nanoseconds(const std::string& file, const std::string& column);
 
 }  // namespace weir::dataflow

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "connectors/copy/mapping.hpp"
 #include "connectors/databases/script_output.hpp"
 #include "core/json.hpp"
 #include "dataflow/run/sinks.hpp"
@@ -41,15 +42,15 @@ std::pair<connectors::Column, Expr> for_table(const Column& column) {
   }
 }
 
-// The rows of each mark go to a table of their own, and from there to the target in one
-// transaction.
+// The rows of each mark go to a table of their own, and from there to the target.
 class TableWriter final : public SinkWriter {
 public:
-  TableWriter(Session& session, const Sink& sink, const Place& place)
+  TableWriter(Session& session, const Sink& sink, const Place& place, Transactions& transactions)
       : session_(session),
+        transactions_(transactions),
         sink_(sink),
         endpoint_(place.endpoint),
-        policy_(sink),
+        policy_(sink_),
         target_(endpoint_.table()) {
     if (target_.table.empty()) invalid("It names no table.");
     std::vector<Expr> values;
@@ -60,27 +61,27 @@ public:
     }
     values.push_back(sink.stream.mark.value_or(number(static_cast<int>(Mark::Insert))));
     rows_ = session.keep_locally(sink.name, sink.stream, values);
-    count_ = policy_.count_allowed(session, *session.local, rows_, cat("v", schema_.size()));
+    count_ = policy_.count_allowed(session.transfer.reporter, *session.local, rows_);
     if (schema_.empty() && count_ > 0)
       invalid("The rows have no columns to write.",
               "give the source a projection, or allow schema drift");
+    transactions.enlist(endpoint_.dataset.service);
   }
 
-  std::int64_t write() override {
+  void stage() override {
+    database_ = &transactions_.database(endpoint_.dataset.service);
     try {
-      database_ = session_.transfer.connections.database(
-          endpoint_.dataset.service, session_.transfer.stop, session_.transfer.warn);
-      for (const std::string& script : sink_.list("preSQLs")) run(script);
+      for (const std::string& script : sink_.list("preSQLs"))
+        database_->execute_in_transaction(script);
       if (!schema_.empty()) change_table();
-      for (const std::string& script : sink_.list("postSQLs")) run(script);
-      database_->settle();
-      database_.reset();
+      for (const std::string& script : sink_.list("postSQLs"))
+        database_->execute_in_transaction(script);
     } catch (const Error& error) {
-      database_.reset();
       throw connectors::as_sql_failure(error);
     }
-    return count_;
   }
+
+  [[nodiscard]] std::int64_t rows() const override { return count_; }
 
 private:
   Value run(const std::string& sql) {
@@ -90,14 +91,44 @@ private:
     return output.finish(false);
   }
 
-  void load(const connectors::TableName& table, std::optional<Mark> mark, bool creates) {
-    const auto writer = database_->write_to(table, {creates});
+  void create_table() {
+    const auto writer = database_->write_to(target_, {.create_missing = true});
     writer->begin(schema_);
-    if (mark)
+    writer->commit();
+  }
+
+  // Values become their columns' types as in a Copy. The database's own casts would cut them.
+  void load(const connectors::TableName& table, Mark mark) {
+    const auto writer = database_->write_to(table, {});
+    connectors::Target target{.columns = writer->existing_columns()};
+    // A Copy would take text for Base64. Here it is its own bytes, as toBinary() has it.
+    for (connectors::Column& column : target.columns) {
+      const auto given = std::ranges::find(schema_, column.name, &connectors::Column::name);
+      if (column.kind == Kind::Bytes && given != schema_.end()) column.kind = given->kind;
+    }
+    connectors::Translator translator{Properties()};
+    translator.conversion = Properties(
+        Object{{"treatBooleanAsNumber",
+                session_.transfer.connections.kind_of(endpoint_.dataset.service) != "postgres"}});
+
+    try {
+      connectors::Mapper mapper(session_.transfer, translator, false, target, *writer);
+      mapper.begin(schema_);
       send_rows(
           session_,
-          cat("SELECT * FROM ", rows_, " WHERE v", schema_.size(), " = ", static_cast<int>(*mark)),
-          schema_, *writer);
+          cat("SELECT * FROM ", rows_, " WHERE v", schema_.size(), " = ", static_cast<int>(mark)),
+          schema_, mapper);
+      mapper.finish();
+    } catch (Error& error) {
+      // The hints about values name a Copy's settings.
+      if (error.code == data_loss || error.code == "TypeConversionFailure") {
+        const std::size_t allowance = std::min(error.hint.find(". Or, to"), error.hint.size());
+        error.hint.replace(
+            0, allowance,
+            "give the table's column a type that holds it, or convert it in a derive");
+      }
+      throw;
+    }
     writer->commit();
   }
 
@@ -115,31 +146,45 @@ private:
   void change_table() {
     const std::string target = database_->quote(target_);
     if (sink_.options.flag("recreate")) run("DROP TABLE IF EXISTS " + target);
-    if (!database_->has_table(target_)) load(target_, {}, true);
+    if (!database_->has_table(target_)) create_table();
     spell_as_table();
-    std::vector<std::string> statements;
-    if (sink_.options.flag("truncate")) statements.push_back(database_->truncation(target_));
+    if (sink_.options.flag("truncate")) run(database_->truncation(target_));
+
     for (const Mark mark : {Mark::Delete, Mark::Update, Mark::Upsert, Mark::Insert}) {
       if (!policy_.allows(mark)) continue;
       const connectors::TableName scratch = database_->scratch_like(target_, names_of(schema_));
-      load(scratch, mark, false);
-      add_statements(mark, target, database_->quote(scratch), statements);
+      load(scratch, mark);
+      apply(mark, target, database_->quote(scratch));
     }
-    run("BEGIN TRANSACTION");
-    for (const std::string& statement : statements) {
-      const Value repeated = run(statement)["resultSets"];
-      if (!statement.starts_with("SELECT") || repeated.array()[0]["rows"].array().empty()) continue;
-      throw Error("DataFlowDuplicateKey",
-                  cat("More than one row would change the row of ", target, " with the key ",
-                      to_json(repeated.array()[0]["rows"].array()[0]), "."),
-                  "keep one row for each key, with an aggregate or a window");
-    }
-    run("COMMIT");
+    policy_.check_keys(session_.transfer.reporter, *session_.local, rows_);
   }
 
-  // A SELECT among them finds keys that must not be there.
-  void add_statements(Mark mark, const std::string& target, const std::string& scratch,
-                      std::vector<std::string>& into) const {
+  // It is the database that groups the keys, since there 'a' may be the same as 'A'.
+  void check_repeated_keys(Mark mark, const std::string& target, const std::string& repeated,
+                           const std::string& match) {
+    const Array clashes =
+        run(cat("SELECT s.* FROM (", repeated, ") s JOIN ", target, " ON ", match))["resultSets"]
+            .array()[0]["rows"]
+            .array();
+    if (!clashes.empty()) {
+      const std::string key = to_json(clashes[0]);
+      throw Error(
+          "DataFlowDuplicateKey",
+          cat("More than one row would change the row of ", target, " with the key ", key, "."),
+          "keep one row for each key, with an aggregate or a window")
+          .quoting(key);
+    }
+
+    const Reporter& reporter = session_.transfer.reporter;
+    if (mark != Mark::Upsert || sink_.options.flag("skipKeyWrites")) return;
+    connectors::FirstRow first;
+    std::vector<connectors::SqlParameter> none;
+    database_->execute(repeated, none, first);
+    connectors::KeyFaults{sink_.list("keys"), first.values}.report(reporter);
+  }
+
+  // Brings the rows of one mark from their scratch table into the target.
+  void apply(Mark mark, const std::string& target, const std::string& scratch) {
     std::vector<std::string> keys;
     std::vector<std::string> same;
     std::vector<std::string> changes;
@@ -154,27 +199,30 @@ private:
     }
     const std::string rows = cat(" FROM ", scratch, " s");
     const std::string match = join(same, " AND ");
-    if (mark == Mark::Delete)
-      return into.push_back(cat("DELETE FROM ", target, " WHERE ", target, ".", keys[0],
-                                " IN (SELECT ", keys[0], rows, ") AND EXISTS (SELECT 1", rows,
-                                " WHERE ", match, ")"));
+
+    if (mark == Mark::Delete) {
+      run(cat("DELETE FROM ", target, " WHERE ", target, ".", keys[0], " IN (SELECT ", keys[0],
+              rows, ") AND EXISTS (SELECT 1", rows, " WHERE ", match, ")"));
+      return;
+    }
     if (mark != Mark::Insert) {
-      const std::string repeated = cat("(SELECT ", join(keys, ", "), " FROM ", scratch,
-                                       " GROUP BY ", join(keys, ", "), " HAVING COUNT(*) > 1) s");
-      into.push_back(cat("SELECT s.* FROM ", repeated, " JOIN ", target, " ON ", match));
+      check_repeated_keys(mark, target,
+                          cat("SELECT ", join(keys, ", "), " FROM ", scratch, " WHERE ",
+                              join(keys, " IS NOT NULL AND "), " IS NOT NULL GROUP BY ",
+                              join(keys, ", "), " HAVING COUNT(*) > 1"),
+                          match);
       if (!changes.empty())
-        into.push_back(
-            cat("UPDATE ", target, " SET ", join(changes, ", "), rows, " WHERE ", match));
+        run(cat("UPDATE ", target, " SET ", join(changes, ", "), rows, " WHERE ", match));
     }
     if (mark == Mark::Update) return;
-    into.push_back(cat("INSERT INTO ", target, " (", join(inserted, ", "), ") SELECT s.",
-                       join(inserted, ", s."), rows,
-                       mark == Mark::Upsert ? cat(" LEFT JOIN ", target, " ON ", match, " WHERE ",
-                                                  target, ".", keys[0], " IS NULL")
-                                            : ""));
+    const std::string only_new = cat(" LEFT JOIN ", target, " ON ", match, " WHERE ", target, ".",
+                                     mark == Mark::Upsert ? keys[0] : "", " IS NULL");
+    run(cat("INSERT INTO ", target, " (", join(inserted, ", "), ") SELECT s.",
+            join(inserted, ", s."), rows, mark == Mark::Upsert ? only_new : ""));
   }
 
   Session& session_;
+  Transactions& transactions_;
   Sink sink_;
   connectors::Endpoint endpoint_;
   RowPolicy policy_;
@@ -182,14 +230,14 @@ private:
   connectors::Schema schema_;
   std::string rows_;
   std::int64_t count_ = 0;
-  std::unique_ptr<connectors::Database> database_;
+  connectors::Database* database_ = nullptr;
 };
 
 }  // namespace
 
 std::unique_ptr<SinkWriter> prepare_table_sink(Session& session, const Sink& sink,
-                                               const Place& place) {
-  return std::make_unique<TableWriter>(session, sink, place);
+                                               const Place& place, Transactions& transactions) {
+  return std::make_unique<TableWriter>(session, sink, place, transactions);
 }
 
 }  // namespace weir::dataflow

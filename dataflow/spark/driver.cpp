@@ -186,7 +186,8 @@ Value Driver::ask(std::string_view method, Object arguments) {
       : cause.contains("file:/") && (cause.contains("not found") || cause.contains("not exist"))
           ? "every worker must see dataFlows.staging, and each bound folder, at the path that weir "
             "does"
-          : "");
+          : "")
+      .quoting_unknown();
 }
 
 }  // namespace weir::dataflow

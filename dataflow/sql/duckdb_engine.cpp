@@ -219,7 +219,8 @@ private:
       refuse(cat("this regular expression (", cause, ")"),
              "look-arounds and back-references are not available");
     throw Error("DataFlowFailed", cause,
-                cause.contains("Out of Memory") ? "raise dataFlows.memoryLimit in weir.yaml" : "");
+                cause.contains("Out of Memory") ? "raise dataFlows.memoryLimit in weir.yaml" : "")
+        .quoting(cause.substr(cause.find(':') + 1));
   }
 
   Path folder_;

@@ -35,7 +35,7 @@ constexpr Entry patterns[] = {
     {"text to date", "TRY_CAST(weir_whole_date(trim({0})) AS DATE)"},
     {"text to timestamp", R"(TRY_CAST(regexp_extract(regexp_replace({0}, '(:\d\d(?:\.\d+)?) +(?:GMT|UTC)?([+-]\d\d[\d:]*|Z)\s*$', '\1\2'), '^\s*(\d\d\d\d-\d\d?-\d\d?([ T](?:[01]?\d|2[0-3]):.*)?)\s*$', 1) AS TIMESTAMPTZ))"},
     {"text to binary", "encode({0})"}, {"bytes to text", "decode({0})"},
-    {"real to text", "weir_real_text({0})"}, {"to json", "to_json({0})"},
+    {"printf", "printf({0*})"}, {"real to text", "weir_real_text({0})"}, {"to json", "to_json({0})"},
     {"from milliseconds", "TRY(epoch_ms({0}))"}, {"to milliseconds", "weir_milliseconds({0})"},
     {"from ticks", "make_timestamp({0} // 10 - 62135596800000000)"},
     {"to ticks", "(epoch_us({0}) + 62135596800000000) * 10"},

@@ -44,6 +44,7 @@ const Patterns& spark_patterns() {
     {"text to date", "try_cast(regexp_extract(btrim({0}, " BLANKS R"(), r'(?d)^(\d\d\d\d(-\d\d?)?(?=\z)|\d\d\d\d-\d\d?-\d\d?)([ T].*)?\z', 1) AS DATE))"},
     {"text to timestamp", R"(try_cast(regexp_extract({0}, r'(?d)^)" SPACE R"((\d\d\d\d-\d\d?-\d\d?([ T]\d\d?:\d.*)?))" SPACE R"(\z', 1) AS TIMESTAMP))"},
     {"text to binary", "encode({0}, 'UTF-8')"}, {"bytes to text", "validate_utf8(CAST({0} AS STRING))"}, {"real to text", "{0}"},
+    {"printf", "format_string({0*})"},
     {"from milliseconds", "timestamp_millis(CASE WHEN {0} BETWEEN -9223372036854775 AND 9223372036854775 THEN {0} END)"},
     {"to milliseconds", "unix_millis(CAST({0} AS TIMESTAMP))"},
     {"from ticks", "timestamp_micros({0} div 10 - 62135596800000000)"},

@@ -17,7 +17,7 @@ public:
     const Path file = scratch_.path / "test.db";
     sqlite::create_database(
         file, {}, [](const Path& draft) { open_tsql({.file = draft, .name = "test"}, true); });
-    database_ = open_tsql({.file = file, .name = "test", .warn = [](const std::string&) {}}, false);
+    database_ = open_tsql({.file = file, .name = "test"}, false);
   }
 
   std::string rows(const std::string& sql) {

@@ -24,7 +24,7 @@ public:
     define(steps);
     Redactor redactor;
     connectors::Connections connections(config_, scratch_.path / "state", {}, redactor);
-    connectors::Transfer transfer{connections, {}, [](const std::string&) {}};
+    connectors::Transfer transfer{connections};
     const dataflow::Request request{program_, Properties(Object{{"referenceName", "flow"}}),
                                     parse_timestamp("2030-01-31T12:00:00Z")->ticks};
     Array found;

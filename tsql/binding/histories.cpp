@@ -27,10 +27,11 @@ Relation changes_since(Binder& binder, const CatalogObject& table, const Typed& 
                        const std::string& alias, const std::vector<NamedValue>& key) {
   const auto least = binder.context.catalog().counter(-table.id).value_or(0);
   if (since.constant && !is_null(*since.constant) && as_integer(*since.constant) < least) {
-    binder.context.warn(cat("CHANGETABLE was asked for the changes to ", table.full_name(),
-                            " since version ", as_integer(*since.constant),
-                            ", but they are known only since ", least,
-                            ", so some may be missing. Load the whole table again."));
+    binder.context.lose(
+        Loss::ChangesExpired,
+        {cat("CHANGETABLE is asked for the changes to ", table.full_name(), " since version ",
+             as_integer(*since.constant), ", but they are known only since version ", least, "."),
+         "load the whole table again, and store CHANGE_TRACKING_CURRENT_VERSION()"});
   }
   const auto operation = [&](std::string_view end) {
     return cat(end, "(", alias, ".rowid * 4 + ", alias, ".operation) % 4");

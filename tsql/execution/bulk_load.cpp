@@ -70,8 +70,10 @@ void StagedLoad::add(const Row& row) {
                  convert_for_column(value, input_types_[i], column.type, name_, column.name),
                  column.type);
     } catch (SqlError& error) {
-      error.message = cat("Column '", column.name, "' cannot take the value '",
-                          abbreviate(display(value, input_types_[i])), "'. ", error.message);
+      const std::string quoted =
+          cat(sample_of(display(value, input_types_[i])), ". ", error.message);
+      error.message = cat("Column '", column.name, "' cannot take the value ", quoted);
+      error.samples = {quoted};
       throw;
     }
   }
@@ -90,29 +92,44 @@ std::string StagedLoad::staged_rows() const {
   return sql;
 }
 
-BulkLoad::Totals StagedLoad::commit(const Skip& skip) {
-  staging_->commit();
-  Totals totals;
-  std::vector<ResultColumn> columns = {{"", Type::of(TypeId::BigInt)}};
-  Assignments updates;
+BulkLoad::KeyFaults StagedLoad::key_faults() {
+  KeyFaults faults;
+  if (keys_.empty()) return faults;
+  std::vector<ResultColumn> columns;
   std::vector<std::string> keys;
-  for (std::size_t i = 0; i < assignments_.size(); ++i) {
-    const Column& column = table_->columns[assignments_[i].column];
-    const bool is_key = std::ranges::contains(keys_, i);
+  std::string allowed_null = "0";  // Any other NULL breaks a rule of the table.
+  for (const std::size_t key : keys_) {
+    const Column& column = table_->columns[assignments_[key].column];
     columns.push_back({column.name, column.type});
-    if (is_key) keys.push_back(column.sql());
-    if (!is_key && !column.identity) updates.push_back(assignments_[i]);
-  }
-  if (!keys.empty()) {
-    totals.repeated_keys = context_.connection.query_integer(
-        cat("SELECT count(*) FROM (SELECT 1 FROM temp.stage GROUP BY ", join(keys, ", "),
-            " HAVING count(*) > 1)"));
-    totals.null_keys = context_.connection.query_integer(
-        cat("SELECT count(*) FROM temp.stage WHERE ", join(keys, " ISNULL OR "), " ISNULL"));
+    keys.push_back(column.sql());
+    faults.names.push_back(column.name);
+    if (column.nullable) allowed_null += cat(" OR ", column.sql(), " ISNULL");
   }
 
+  const std::string has_null = cat("(", join(keys, " ISNULL OR "), " ISNULL)");
+  faults.null_keys =
+      context_.connection.query_integer("SELECT count(*) FROM temp.stage WHERE " + allowed_null);
+  for_each_row(context_,
+               cat("SELECT ", join(keys, ", "), " FROM temp.stage WHERE NOT ", has_null,
+                   " GROUP BY ", join(keys, ", "), " HAVING count(*) > 1 LIMIT 1"),
+               columns, false, [&](Row& row) {
+                 for (std::size_t i = 0; i < row.size(); ++i)
+                   faults.repeated.push_back(display(row[i], columns[i].type));
+                 return true;
+               });
+  return faults;
+}
+
+void StagedLoad::commit(const Skip& skip) {
+  staging_->commit();
+  std::vector<ResultColumn> columns = {{"", Type::of(TypeId::BigInt)}};
+  Assignments updates;
+  for (std::size_t i = 0; i < assignments_.size(); ++i) {
+    const Column& column = table_->columns[assignments_[i].column];
+    columns.push_back({column.name, column.type});
+    if (!std::ranges::contains(keys_, i) && !column.identity) updates.push_back(assignments_[i]);
+  }
   interpreter_.run_load([&](Binder& binder) { move_rows(binder, columns, updates, skip); });
-  return totals;
 }
 
 void StagedLoad::move_rows(Binder& binder, const std::vector<ResultColumn>& columns,

@@ -18,7 +18,8 @@ public:
              const std::optional<std::vector<std::string>>& upsert_keys);
 
   void add(const Row& row) override;
-  Totals commit(const Skip& skip) override;
+  KeyFaults key_faults() override;
+  void commit(const Skip& skip) override;
 
 private:
   void move_rows(Binder& binder, const std::vector<ResultColumn>& columns,

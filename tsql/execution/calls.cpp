@@ -38,6 +38,7 @@ public:
   void affected(std::int64_t rows) override { outer_.affected(rows); }
   void print(const std::string& message) override { outer_.print(message); }
   void warn(const std::string& message) override { outer_.warn(message); }
+  void lose(Loss loss, const Cause& cause) override { outer_.lose(loss, cause); }
 
   void finish() const {
     if (sent_ < shapes_.size())

@@ -70,6 +70,9 @@ Interpreter::Interpreter(Context& context) : context_(context), transactions_(co
   context.warn = [this](const std::string& message) {
     if (results_) results_->warn(message);
   };
+  context.lose = [this](Loss loss, const Cause& cause) {
+    if (results_) results_->lose(loss, cause);
+  };
 }
 
 void Interpreter::run_load(const std::function<void(Binder&)>& work) {

@@ -15,6 +15,7 @@ function parsed(text: string): Json | undefined {
 
 /** Only checks the text. The daemon converts it, so that no digit is lost on the way. */
 export function problemWith(type: Parameter["type"], text: string): string | undefined {
+  if (text.includes("**********")) return "Type the value in place of the asterisks, which only hide a secret.";
   if (type === "Int" && !/^\s*[+-]?\d+\s*$/.test(text)) return "Give a whole number.";
   if (type === "Float" && !/^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i.test(text)) return "Give a number.";
   if (type === "Bool" && !/^(true|false)$/i.test(text)) return "Choose true or false.";

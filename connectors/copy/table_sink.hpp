@@ -1,0 +1,36 @@
+#pragma once
+
+#include "connectors/copy/transfer.hpp"
+
+namespace weir::connectors {
+
+// The table that a Copy writes to. The rows, the `preCopyScript` and the making of a missing table
+// take effect together on commit, or not at all.
+class TableSink final : public RowWriter {
+public:
+  TableSink(Transfer& transfer, const Endpoint& endpoint);
+
+  [[nodiscard]] bool has_script() const { return !script_.empty(); }
+  [[nodiscard]] bool creates_table() const { return creates_table_; }
+  [[nodiscard]] Database& database() const { return *database_; }
+  // Comes before all that follows. With a script or a table to make, it begins a transaction, which
+  // keeps other writers waiting from then on.
+  void prepare();
+
+  Schema existing_columns() override { return rows_->existing_columns(); }
+  void begin(const Schema& schema) override;
+  bool write(const Batch& batch) override;
+  void commit() override;
+
+private:
+  Transfer& transfer_;
+  Dataset dataset_;
+  TableName table_;
+  TableWrite how_;
+  std::string script_;
+  bool creates_table_ = false;
+  std::unique_ptr<Database> database_;
+  std::unique_ptr<RowWriter> rows_;
+};
+
+}  // namespace weir::connectors

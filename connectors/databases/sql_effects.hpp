@@ -1,0 +1,15 @@
+#pragma once
+
+#include "connectors/databases/database.hpp"
+
+// What a user's SQL does, going by its words alone. In doubt, each of these says no.
+namespace weir::connectors {
+
+// Whether any word of the text is one of the space-separated `words`.
+bool mentions(std::string_view text, std::string_view words);
+// Whether running the query again would change nothing.
+bool only_reads(std::string_view query);
+// Whether the script is one TRUNCATE TABLE, or one DELETE of all rows, of this very table.
+bool only_empties(std::string_view script, const TableName& table);
+
+}  // namespace weir::connectors

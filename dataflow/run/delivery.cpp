@@ -1,0 +1,139 @@
+#include "dataflow/run/delivery.hpp"
+
+#include <algorithm>
+
+#include "connectors/copy/written.hpp"
+#include "connectors/stores/selection.hpp"
+#include "core/json.hpp"
+
+namespace weir::dataflow {
+namespace {
+
+// Equal for two sinks that write to one table, or to one folder.
+std::string destination_of(const Place& place) {
+  const connectors::Dataset& dataset = place.endpoint.dataset;
+  const std::string service = lower(dataset.service.name) + to_json(dataset.service.parameters);
+  if (place.format != "table") return service + connectors::FileLocation(dataset).folder_path();
+  const auto [schema, table] = place.endpoint.table();
+  return cat(service, lower(schema.empty() ? "dbo" : schema), ".", lower(table));
+}
+
+}  // namespace
+
+std::optional<Cause> find_overwrite(const Sink& earlier, const Place& earlier_place,
+                                    const Sink& later, const Place& later_place) {
+  std::string what;
+  if (is_one_of(later_place.format, "table delta")) {
+    for (const char* option : {"truncate", "deltaTruncate", "recreate", "overwrite"}) {
+      if (later.options.flag(option)) what = cat("has ", option, ", and so empties the table that");
+    }
+  } else if (earlier.partitioning != "key" && later.partitioning != "key") {
+    for (const std::string& name : later.list("partitionFileNames")) {
+      if (std::ranges::contains(earlier.list("partitionFileNames"), name))
+        what = cat("replaces the file '", name, "' that");
+    }
+  }
+  if (what.empty() || destination_of(earlier_place) != destination_of(later_place))
+    return std::nullopt;
+  return Cause{
+      cat("The sink '", later.name, "' ", what, " the sink '", earlier.name, "' writes."),
+      "unite the streams before one sink, or let only the first of them replace what is there"};
+}
+
+void Delivery::timed(Entry& entry, const std::function<void()>& work) {
+  const Clock clock;
+  const Ticks start = clock.now();
+  try {
+    work();
+  } catch (...) {
+    throw at_step(current_error(), "sink", entry.sink.name);
+  }
+  entry.duration += clock.now() - start;
+}
+
+void Delivery::add(const Sink& sink, const Place& place) {
+  Medium medium = Medium::Files;
+  if (place.format == "table") medium = Medium::Table;
+  if (place.format == "delta") medium = Medium::Delta;
+
+  Entry& entry = entries_.emplace_back(sink, place, medium);
+  timed(entry, [&] {
+    if (medium == Medium::Table) {
+      entry.writer = prepare_table_sink(session_, sink, place, transactions_);
+    } else {
+      entry.writer =
+          (medium == Medium::Delta ? prepare_delta_sink : prepare_file_sink)(session_, sink, place);
+    }
+  });
+}
+
+void Delivery::add_cache(const Sink& sink,
+                         const std::function<std::unique_ptr<SinkWriter>()>& prepare) {
+  Entry& entry = entries_.emplace_back(sink, std::nullopt, Medium::Cache);
+  timed(entry, [&] { entry.writer = prepare(); });
+}
+
+void Delivery::each(Medium medium, void (SinkWriter::*step)()) {
+  for (Entry& entry : entries_) {
+    if (entry.medium != medium) continue;
+    const std::size_t reported = session_.transfer.written.size();
+    timed(entry, [&] { (*entry.writer.*step)(); });
+    if (step == &SinkWriter::commit) report_written(entry, reported);
+  }
+}
+
+// File sinks see for themselves whether they meet, since they know their names by then.
+void Delivery::check_overwrites() {
+  for (auto later = entries_.begin(); later != entries_.end(); ++later) {
+    for (auto earlier = entries_.begin(); earlier != later; ++earlier) {
+      if (later->medium < Medium::Delta || earlier->medium != later->medium ||
+          earlier->writer->rows() == 0)
+        continue;
+      const auto cause =
+          find_overwrite(earlier->sink, earlier->place.value(), later->sink, later->place.value());
+      if (cause)
+        timed(*later, [&] { session_.transfer.reporter.lose(Loss::SinkOverwritten, *cause); });
+    }
+  }
+}
+
+void Delivery::deliver() {
+  // Tables come last, since they keep other writers waiting from then on.
+  each(Medium::Files, &SinkWriter::stage);
+  each(Medium::Delta, &SinkWriter::stage);
+  check_overwrites();
+  try {
+    transactions_.begin();
+    each(Medium::Table, &SinkWriter::stage);
+
+    // Of the commits, Delta's are the likeliest to fail, and a rename the least likely.
+    each(Medium::Delta, &SinkWriter::commit);
+    transactions_.commit();
+  } catch (const Error& error) {
+    throw connectors::as_sql_failure(error);
+  }
+  each(Medium::Table, &SinkWriter::commit);
+  each(Medium::Files, &SinkWriter::commit);
+
+  each(Medium::Files, &SinkWriter::tidy);
+  each(Medium::Delta, &SinkWriter::tidy);
+}
+
+// Leaves one entry for the sink, under its name. Files have reported themselves, from `first` on.
+void Delivery::report_written(const Entry& entry, std::size_t first) {
+  Array& written = session_.transfer.written;
+  const bool is_table = entry.medium != Medium::Files;
+  if (!is_table && written.size() == first) return;
+  Object described = is_table ? connectors::describe_written(entry.place.value().endpoint.dataset)
+                              : written[first].object();
+  described.set("label", entry.sink.name);
+  if (entry.medium == Medium::Delta) described.set("type", "Delta");
+  written.resize(first);
+  written.emplace_back(std::move(described));
+}
+
+Delivery::Outcome Delivery::outcome_of(std::size_t sink) const {
+  return {entries_[sink].writer->rows(), entries_[sink].duration};
+}
+
+}  // namespace weir::dataflow

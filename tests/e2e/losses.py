@@ -2,7 +2,10 @@
 
 import json
 
-from copying import assert_mentions
+
+def _assert_holds(text, *words):
+    missing = [word for word in words if word not in text]
+    assert not missing, f"{missing} not in: {text}"
 
 
 def allow(factory, *codes, activity="*"):
@@ -24,7 +27,7 @@ def assert_refused(run, code, *words):
     """The error must name the loss, print the entry that would allow it, and hold the words."""
     failed, text = failure_in(run)
     entry = f"allowLoss: {{ {run['pipelineName']}/{failed['activityName']}: [{code}] }}"
-    assert_mentions(text, "DataLoss", entry, *words)
+    _assert_holds(text, "DataLoss", entry, *words)
     assert f"[{code}]" in text.replace(entry, ""), text
 
 
@@ -33,7 +36,7 @@ def assert_allowed(run, code, *words):
     assert run["status"] == "Succeeded", failure_in(run)[1]
     warnings = [warning for warning in run["warnings"] if f"[{code}]" in warning]
     assert warnings, f"[{code}] is not in {run['warnings']}"
-    assert_mentions("\n".join(warnings), *words)
+    _assert_holds("\n".join(warnings), *words)
 
 
 def assert_sound(run):

@@ -6,11 +6,13 @@ each write as well as before it.
 
 import contextlib
 import itertools
+import json
 import os
 import random
 import shutil
 import signal
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -32,14 +34,26 @@ from adf import (
     seen,
     sql_source,
     until,
+    wait,
 )
 from copying import csv_rows, to_csv
-from harness import Factory
-from serving import ApiError, NeverReady, depends_on_itself, serve, target, tumbling, wait_for
+from harness import Factory, only
+from plain_http import send
+from serving import (
+    PATIENCE_SECONDS,
+    ApiError,
+    NeverReady,
+    depends_on_itself,
+    serve,
+    target,
+    tumbling,
+    wait_for,
+)
 from test_child_pipelines import returns
 
 CRASHES = int(os.environ.get("WEIR_CRASHES", 15))
 ROWS_PER_HOUR = 500
+WHILE_IT_RETRIES = 1.2  # Seconds in which a run that waits for room tries the store again.
 HOUR = "@{pipeline().parameters.hour}"
 
 
@@ -218,6 +232,14 @@ def disk(factory, tmp_path, shim):
     return flag
 
 
+def await_health(daemon, status):
+    def is_reported():
+        reply = send(f"{daemon.url}/healthz")
+        return (reply.status == 200, json.loads(reply.body)["status"]) == (status == "ok", status)
+
+    daemon.wait_for(is_reported)
+
+
 def test_a_full_store_lets_no_effect_start_and_the_daemon_recovers(factory, steps, disk):
     define(factory, *chain(steps.post("Held"), steps.post("Next")), concurrency=1)
     steps.held.add("Held")
@@ -229,13 +251,104 @@ def test_a_full_store_lets_no_effect_start_and_the_daemon_recovers(factory, step
             daemon.create_run()
         assert refusal.value.status == 503
         steps.held.clear()
-        (event,) = daemon.wait_for(lambda: daemon.events("runEnded"))
-        assert (event["status"], steps.calls()) == ("Failed", ["Held"])
+        await_health(daemon, "failing")
+        time.sleep(WHILE_IT_RETRIES)
+        assert (daemon.events("runEnded"), steps.calls()) == ([], ["Held"])
 
         disk.unlink()
-        assert "disk is full" in daemon.finished(first)["message"]
+        assert daemon.finished(first)["status"] == "Succeeded"
+        assert steps.calls() == ["Held", "Next"]
+        await_health(daemon, "ok")
         assert daemon.finished(daemon.create_run())["status"] == "Succeeded"
         assert (len(daemon.runs()), daemon.stop()) == (2, 0)
+
+
+@pytest.mark.parametrize("pace", [{"isSequential": True}, {"batchCount": 2}])
+@pytest.mark.parametrize("in_children", [False, True], ids=["activities", "children"])
+def test_a_loop_waits_for_room_and_does_each_item_once(factory, steps, disk, pace, in_children):
+    load = steps.post("Load", "@{pipeline().parameters.n}")
+    define(factory, load, name="Child", parameters=declare(n="Int"))
+    child = call("Call", "Child", parameters={"n": expression("@item()")})
+    body = child if in_children else steps.post("Load", "@{item()}")
+    define(factory, for_each("Loop", "@range(0, 6)", body, **pace))
+    steps.held |= {"1", "2"}
+    with serve(factory) as daemon:
+        run_id = daemon.create_run()
+        steps.reached("1")
+        disk.touch()
+        steps.held.clear()
+        await_health(daemon, "failing")
+        time.sleep(WHILE_IT_RETRIES)
+        assert set(steps.calls()) <= set("012")
+
+        disk.unlink()
+        assert daemon.finished(run_id)["status"] == "Succeeded"
+        assert {run["status"] for run in daemon.runs()} == {"Succeeded"}
+        await_health(daemon, "ok")
+    assert sorted(steps.calls()) == list("012345")
+
+
+def test_a_child_that_ends_on_a_full_disk_has_succeeded(factory, steps, disk):
+    define(factory, *chain(steps.get("First"), wait("Rest", 2)), name="Child")
+    define(factory, *chain(call("Call", "Child"), steps.post("Next")))
+    with serve(factory) as daemon:
+        run_id = daemon.create_run()
+        (child,) = daemon.wait_for(lambda: daemon.runs(PipelineName="Child"))
+        daemon.wait_for(lambda: daemon.activities(child["runId"], ActivityName="Rest"))
+        disk.touch()
+        time.sleep(2 + WHILE_IT_RETRIES)
+        disk.unlink()
+        assert [run["status"] for run in daemon.ended_runs(2)] == ["Succeeded"] * 2
+        assert daemon.finished(run_id)["message"] == ""
+    assert steps.calls() == ["First", "Next"]
+
+
+def test_the_command_says_that_it_waits_for_room(factory, steps, disk):
+    define(factory, *chain(steps.post("Held"), steps.post("Next")))
+    steps.held.add("Held")
+    with factory.start("run", "Main") as process:
+        watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
+        watchdog.start()
+        try:
+            steps.reached("Held")
+            disk.touch()
+            steps.held.clear()
+            assert any("Waiting for room" in line for line in process.stderr)
+            disk.unlink()
+            assert process.wait() == 0
+        finally:
+            watchdog.cancel()
+            process.kill()
+    assert steps.calls() == ["Held", "Next"]
+
+
+def test_a_daemon_that_is_killed_while_it_waits_for_room_repeats_no_effect(factory, steps, disk):
+    define(factory, *chain(steps.post("Held"), steps.post("Next")))
+    steps.held.add("Held")
+    with serve(factory) as daemon:
+        run_id = daemon.create_run()
+        steps.reached("Held")
+        disk.touch()
+        steps.held.clear()
+        await_health(daemon, "failing")
+    disk.unlink()
+    with serve(factory) as daemon:
+        assert only(daemon.finished(run_id), "Held")["error"]["errorCode"] == "Interrupted"
+    assert steps.calls() == ["Held"]
+
+
+@pytest.mark.parametrize("has_run_before", [True, False])
+def test_a_daemon_that_refused_a_run_is_failing_until_there_is_room(factory, disk, has_run_before):
+    define(factory, wait("Rest"))
+    if has_run_before:
+        factory.run("Main")
+    with serve(factory) as daemon:
+        disk.touch()
+        with pytest.raises(ApiError):
+            daemon.create_run()
+        await_health(daemon, "failing")
+        disk.unlink()
+        await_health(daemon, "ok")
 
 
 def test_windows_that_come_due_on_a_full_disk_run_once_there_is_room(factory, steps, disk):

@@ -108,11 +108,18 @@ ROWS = {"type": "AzureSqlSink"}
         ((table_dataset(), ROWS), False),
         ((table_dataset(), ROWS | {"preCopyScript": "TRUNCATE TABLE dbo.Orders"}), True),
         ((table_dataset(), ROWS | {"preCopyScript": "DELETE FROM Orders WHERE id < 0"}), False),
+        ((table_dataset(), ROWS | {"preCopyScript": "delete from [dbo].[Orders];"}), True),
+        ((table_dataset(), ROWS | {"preCopyScript": "TRUNCATE TABLE stage.Orders"}), False),
+        ((table_dataset(), ROWS | {"preCopyScript": "TRUNCATE TABLE [Old Orders]"}), False),
+        ((table_dataset(), ROWS | {"preCopyScript": "DELETE Log -- not Orders"}), False),
+        ((table_dataset(), ROWS | {"preCopyScript": "DELETE TOP (1) FROM Orders"}), False),
     ],
 )
 def test_a_copy_in_flight_runs_again_only_if_it_cannot_double_rows(factory, sink, is_repeated):
     define_stores(factory)
-    factory.rows("db", "CREATE TABLE Orders (id int)")
+    factory.rows("db", "CREATE SCHEMA stage")
+    tables = "Orders", "stage.Orders", "[Old Orders]", "Log"
+    factory.rows("db", ";".join(f"CREATE TABLE {name} (id int)" for name in tables))
     factory.define("dataset", "Sink", sink[0])
     slow = sql_source(f"IF YEAR(GETUTCDATE()) = 2030 {ENDLESS_DELAY}; SELECT 1 AS id")
     define(factory, copy("Move", "Table", slow, "Sink", sink[1]))

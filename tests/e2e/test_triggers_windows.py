@@ -181,3 +181,27 @@ def test_a_window_whose_history_was_deleted_does_not_run_again(factory, windows,
         daemon.wait_for(lambda: not daemon.firings())
     with serve(factory, "--backfill") as daemon:
         assert (daemon.firings(), len(steps.calls())) == ([], 2)
+
+
+def test_a_clock_that_stepped_back_is_given_as_the_reason_for_silence(factory, windows, steps):
+    windows()
+    with serve(factory, "--backfill", *at("03:30")) as daemon:
+        reach(daemon, "Succeeded " * 3)
+        assert daemon.events("triggerFailed") == []
+    with serve(factory, *at("01:30")) as daemon:
+        (event,) = daemon.wait_for(lambda: daemon.events("triggerFailed"))
+        assert event["trigger"] == "A" and event["level"] != "info"
+        assert all(word in event["message"] for word in ("clock", "2030-01-01T03:00", "rerun"))
+    with serve(factory, *at("04:30")) as daemon:
+        reach(daemon, "Succeeded " * 4)
+        assert daemon.events("triggerFailed") == []
+    assert steps.calls() == ["A0000", "A0100", "A0200", "A0300"]
+
+
+def test_a_start_in_the_future_is_not_taken_for_a_clock_that_stepped_back(factory, windows):
+    windows("A", startTime="2030-01-05T00:00:00Z")
+    windows("B")
+    for hours in (1, 2):
+        with serve(factory, "--backfill", *at(f"0{hours}:30")) as daemon:
+            reach(daemon, "Succeeded " * hours, "B")
+            assert daemon.events("triggerFailed") == []

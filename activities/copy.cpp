@@ -159,7 +159,9 @@ Task<Value> run_copy(Context& context, Connections& connections) {
     co_await context.blocking([&] { run.perform(stop); });
   } catch (const connectors::CopyFailure& failure) {
     const Error error = data_failure(failure, "2200", failure.side);
-    context.set_output(run.output({Object{{"Code", failure.code}, {"Message", error.message}}}));
+    const bool is_secure = context.activity().secure_input || context.activity().secure_output;
+    const std::string message = is_secure ? without_samples(error).message : error.message;
+    context.set_output(run.output({Object{{"Code", failure.code}, {"Message", message}}}));
     throw Error(error);
   }
   remember_written(context, run.transfer.written);

@@ -19,15 +19,43 @@ void list_tree(Store& store, const std::string& folder, std::vector<Entry>& into
   }
 }
 
-// A parameter that was never given a value is empty text, and ADF takes that for no filter at all.
-void check_filters(const Properties& filters, bool names_a_file, const Reporter& reporter) {
+bool is_blank(const Value& value) {
+  return value.is_null() || (value.is_string() && trim(value.string()).empty());
+}
+
+bool is_computed(const Value& written) { return !expressions::Template(written).is_constant(); }
+
+bool chooses_by_name(const Properties& filters) {
+  return std::ranges::any_of(
+      std::array{"wildcardFileName", "wildcardFolderPath", "prefix", "fileListPath"},
+      [&](const char* key) { return filters.has(key); });
+}
+
+// A parameter that was never given a value is empty or null, and ADF takes that for no filter at
+// all. Only a null that is written out says so on purpose.
+void check_filters(const Context& context, const connectors::Endpoint& endpoint,
+                   const Reporter& reporter) {
+  const Value& written = context.activity().json["typeProperties"];
+  const Properties filters = endpoint.settings.child("storeSettings");
+  const bool names_a_file = !connectors::FileLocation(endpoint.dataset).file.empty();
   for (const auto& [key, value] : filters.value().object()) {
     const bool narrows =
         istarts_with(key, "modifiedDatetime") ||
         (!names_a_file &&
          is_one_of(key, "wildcardFileName wildcardFolderPath prefix fileListPath"));
-    if (!value.is_string() || !trim(value.string()).empty() || !narrows) continue;
-    reporter.lose(Loss::EmptyFilter, empty_filter(key));
+    const bool is_meant = value.is_null() && !is_computed(written["storeSettings"][key]);
+    if (narrows && is_blank(value) && !is_meant)
+      reporter.lose(Loss::EmptyFilter, empty_filter(key));
+  }
+
+  if (names_a_file || chooses_by_name(filters)) return;
+  for (const auto& [name, value] : context.settings()["dataset"]["parameters"].object()) {
+    if (!is_blank(value) || !is_computed(written["dataset"]["parameters"][name])) continue;
+    reporter.lose(Loss::EmptyFilter,
+                  {cat("The dataset's parameter '", name,
+                       "' came out empty, and the Delete would take a whole folder."),
+                   "give it a value; if the folder is meant, write the empty text itself in place "
+                   "of the expression"});
   }
 }
 
@@ -38,9 +66,7 @@ std::vector<Entry> find_doomed(Store& store, const connectors::Endpoint& endpoin
   const Properties given(options);
   const bool recursive = given.flag("recursive", endpoint.settings.flag("recursive"));
   options.set("recursive", recursive);
-  const bool chosen = std::ranges::any_of(
-      std::array{"wildcardFileName", "wildcardFolderPath", "prefix", "fileListPath"},
-      [&](const char* key) { return given.has(key); });
+  const bool chosen = chooses_by_name(given);
   const bool filtered = chosen || connectors::TimeWindow(given).is_set();
   const std::string path = location.path();
   if (path.empty() && !filtered) {
@@ -71,9 +97,7 @@ Object delete_all(Context& context, Connections& connections) {
   const connectors::Endpoint endpoint =
       connectors::modernised({dataset_of(context, settings.child("dataset")), settings}, false);
   const auto store = connections.store(endpoint.dataset.service, context.stop());
-  check_filters(endpoint.settings.child("storeSettings"),
-                !connectors::FileLocation(endpoint.dataset).file.empty(),
-                reporter_for(context, connections));
+  check_filters(context, endpoint, reporter_for(context, connections));
   const std::vector<Entry> doomed = find_doomed(*store, endpoint);
   Object output{{"datasetName", endpoint.dataset.name}};
   std::optional<connectors::LogFile> log;
@@ -111,8 +135,8 @@ Object delete_all(Context& context, Connections& connections) {
 }  // namespace
 
 Cause empty_filter(std::string_view key) {
-  return {cat("The Delete's ", key, " is empty text, so it would keep no file back."),
-          "give it a value; for no filter, leave it out or make it null"};
+  return {cat("The Delete's ", key, " is empty, so it would keep no file back."),
+          "give it a value; for no filter, leave it out"};
 }
 
 Task<Value> run_delete(Context& context, Connections& connections) {

@@ -5,13 +5,13 @@
 namespace weir::activities {
 namespace {
 
-void run_blocks(Context& context, connectors::Database& database,
+void run_blocks(Context& context, connectors::Database& database, const Reporter& reporter,
                 connectors::ScriptOutput& output) {
   for (const Properties& block : context.settings().children("scripts")) {
     const bool query = block.choice("type", "Query NonQuery") == "Query";
     std::vector<connectors::SqlParameter> parameters;
     for (const Properties& entry : block.children("parameters")) {
-      parameters.push_back(connectors::read_parameter(entry.text("name"), entry));
+      parameters.push_back(connectors::read_parameter(entry.text("name"), entry, reporter));
     }
     output.expect(query, !query);
     database.execute(block.required_text("text"), parameters, output);
@@ -37,8 +37,10 @@ Task<Value> run_script(Context& context, Connections& connections) {
               too_many_rows("Script", with_commas(max_output_rows) + " rows or 4 MB"));
   });
   try {
-    co_await context.blocking(
-        [&] { run_blocks(context, *open_database(context, connections), output); });
+    co_await context.blocking([&] {
+      run_blocks(context, *open_database(context, connections), reporter_for(context, connections),
+                 output);
+    });
   } catch (const Error& error) {
     throw sql_failure(error, "2011");
   }

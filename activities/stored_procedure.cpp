@@ -7,7 +7,7 @@ Task<Value> run_stored_procedure(Context& context, Connections& connections) {
   const Ticks started = context.now();
   const std::string name = context.settings().required_text("storedProcedureName");
   std::vector<connectors::SqlParameter> parameters =
-      connectors::read_procedure_parameters(context.settings());
+      connectors::read_procedure_parameters(context.settings(), reporter_for(context, connections));
   try {
     co_await context.blocking([&] {
       const auto database = open_database(context, connections);

@@ -11,7 +11,7 @@ install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/w
                    NEW_RPATH [[${relative_rpath}]])")
 
 # Laid out as in the repository, so that the manual's links hold.
-install(FILES LICENSE README.md DESTINATION share/weir)
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION share/weir)
 install(DIRECTORY docs packaging samples schemas DESTINATION share/weir
         REGEX "/samples/[^/]+/data$" EXCLUDE PATTERN .weir EXCLUDE PATTERN __pycache__ EXCLUDE
         PATTERN *.sh PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE

@@ -16,6 +16,7 @@ enum class Loss : std::uint8_t {
   DigitsCut,
   TimeCut,
   OffsetDropped,
+  TextChanged,
   ValueToNull,
   AmbiguousDate,
   AmbiguousNumber,

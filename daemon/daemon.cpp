@@ -299,8 +299,13 @@ private:
                                      scheduling_.wake();
                                    }}))};
     } catch (...) {
-      const Error error = site_.workspace.redactor().redact(current_error());
-      if (error.code == "SqliteError") {
+      const Error raw = current_error();
+      const Redactor& redactor = site_.workspace.redactor();
+      Error error = redactor.redact(raw);
+      // Such a hint lists names from the definitions.
+      if (raw.hint.starts_with("did you mean"))
+        error.hint = redactor.redact_definition(raw.hint).string();
+      if (error.code == "SqliteError" || error.code == "FileError") {
         has_refused_ = true;
         scheduling_.wake();
       }

@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 
+#include "core/credentials.hpp"
 #include "core/json.hpp"
 #include "engine/interceptor.hpp"
 
@@ -280,11 +281,16 @@ private:
     return pass;
   }
 
-  // With other arguments, nothing that an earlier child did can stand for this one.
+  // With other arguments, nothing that an earlier child did can stand for this one. But one that
+  // was told another ID of its parent's run, and has since been made to succeed, has done the work.
   [[nodiscard]] std::optional<Start::Rerun> earlier_child() const {
     for (const ActivityRecord* record : precedent_.records) {
-      if (!record || record->input != settings_.value()) continue;
-      if (const auto child = runtime_.history.started_under(child_key(*record)))
+      const auto child = record ? runtime_.history.started_under(child_key(*record)) : std::nullopt;
+      if (!child) continue;
+      const bool differs_by_id = replace_all(to_json(record->input), record->run_id,
+                                             record_.run_id) == to_json(settings_.value());
+      if (record->input == settings_.value() ||
+          (differs_by_id && runtime_.history.latest_in_group(*child).status == Status::Succeeded))
         return Start::Rerun{child->id};
     }
     return std::nullopt;
@@ -397,6 +403,7 @@ private:
     run_.secrets().adopt(secrets_, ending.output);
     run_.secrets().adopt(secrets_, ending.error);
     if (activity_.secure_output) learn_credentials(ending.output, run_.secrets());
+    for (const std::string_view token : oauth_tokens_in(ending.output)) run_.secrets().add(token);
     record_.output = show("output", ending.output, activity_.secure_output);
     record_.error = show("error", ending.error, false);
     publish();

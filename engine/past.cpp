@@ -8,9 +8,6 @@
 
 namespace weir::engine {
 
-namespace {
-
-// The secrets are what stands in `real` where `shown` has masks.
 void learn_secrets(const Value& shown, const Value& real, Redactor& redactor) {
   for (std::size_t i = 0; i < std::min(shown.array().size(), real.array().size()); ++i)
     learn_secrets(shown.array()[i], real.array()[i], redactor);
@@ -29,8 +26,6 @@ void learn_secrets(const Value& shown, const Value& real, Redactor& redactor) {
     start = end + plain[i].size();
   }
 }
-
-}  // namespace
 
 Past::Past(History& history, Vault& vault, Redactor& redactor, const RunRecord& run)
     : records_(history.activities(run)) {

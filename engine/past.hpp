@@ -49,6 +49,8 @@ struct Precedent {
   bool stands = false;                      // The earlier result is taken over as it is.
 };
 
+// The secrets are what stands in `real` where `shown` has masks.
+void learn_secrets(const Value& shown, const Value& real, Redactor& redactor);
 // Has the tokens, keys and passwords in a secure value masked wherever they go.
 void learn_credentials(const Value& secure, Redactor& redactor);
 

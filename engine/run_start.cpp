@@ -12,9 +12,34 @@
 namespace weir::engine {
 namespace {
 
+void each_parameter(const Value& json,
+                    const std::function<void(const std::string&, const Value&)>& use) {
+  for (const Value& item : json.array()) each_parameter(item, use);
+  for (const auto& [key, member] : json.object()) {
+    if (key != "parameters")
+      each_parameter(member, use);
+    else
+      for (const auto& [name, value] : member.object()) use(name, value);
+  }
+}
+
+// Also without the texts that are written as arguments under the name of a SecureString parameter.
+Value without_secrets(const Value& sources, const Redactor& known) {
+  std::set<std::string, IgnoreCase> secure;
+  each_parameter(sources, [&](const std::string& name, const Value& declared) {
+    if (iequals(declared["type"].string(), "SecureString")) secure.insert(name);
+  });
+  Redactor redactor(&known);
+  each_parameter(sources, [&](const std::string& name, const Value& argument) {
+    if (secure.contains(name) && !argument.string().starts_with('@'))
+      redactor.add(argument.string());
+  });
+  return redactor.redact_definition(sources);
+}
+
 std::shared_ptr<const Origin::Definitions> definitions_of(const pipelines::Program& program,
                                                           Runtime& runtime) {
-  const Value shown = runtime.redactor.redact_definition(program.sources);
+  const Value shown = without_secrets(program.sources, runtime.redactor);
   const std::string text = to_json(shown);
   // Definitions that differ only in a secret are not the same, and a hash must not give it away.
   const std::string sealed = shown == program.sources ? "" : runtime.vault.seal(program.sources);
@@ -129,6 +154,7 @@ void Run::restore() {
     if (declared.type == pipelines::ValueType::SecureString)
       secrets_.add(pipeline_value_["parameters"][declared.name].string());
   }
+  learn_secrets(record_.parameters, pipeline_value_["parameters"], secrets_);
   if (record_.status == Status::Canceling) stop_.request_stop();
   own_past_ = std::make_unique<Past>(runtime_.history, runtime_.vault, secrets_, record_);
   std::vector<VariableWrite> writes;
@@ -160,6 +186,7 @@ Object Run::bind_parameters(const Start& start, const Parent* parent, const RunR
     const Value& value = *bound.values.find_exact(declared.name);
     const bool secret = declared.type == pipelines::ValueType::SecureString;
     if (secret) secrets_.add(value.string());
+    if (repeated) learn_secrets(repeated->parameters[declared.name], value, secrets_);
     const bool hidden = secret ||
                         (parent && parent->secure_input && arguments.find(declared.name)) ||
                         (repeated && repeated->parameters[declared.name] == Value(masked));

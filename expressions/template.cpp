@@ -114,6 +114,8 @@ Value Template::evaluate(const Scope& scope) const {
   return root_ ? root_->evaluate(scope) : Value();
 }
 
+bool Template::is_constant() const { return !root_ || root_->is_constant(); }
+
 bool Template::calls(std::string_view function, std::string_view argument) const {
   return root_ && root_->calls(function, argument);
 }

@@ -17,6 +17,7 @@ public:
   explicit Template(const Value& json);
 
   [[nodiscard]] Value evaluate(const Scope& scope) const;
+  [[nodiscard]] bool is_constant() const;
   // Whether it holds the call `function('argument')`.
   [[nodiscard]] bool calls(std::string_view function, std::string_view argument) const;
 

@@ -13,6 +13,20 @@ namespace fs = std::filesystem;
 
 Path source_path(const std::string& relative) { return Path(WEIR_SOURCE_DIR) / relative; }
 
+void check_generated(const std::string& file, std::string_view before, const std::string& text,
+                     std::string_view after) {
+  std::string wanted = read_text_file(source_path(file));
+  REQUIRE(wanted.contains(before));
+  const std::size_t start = wanted.find(before) + before.size();
+  const std::size_t end = after.empty() ? wanted.size() : wanted.find(after, start);
+  REQUIRE(end != std::string::npos);
+  wanted.replace(start, end - start, text);
+
+  if (std::getenv("WEIR_UPDATE_DOCS")) File(source_path(file), O_WRONLY | O_TRUNC).write(wanted);
+  CHECK_MESSAGE((read_text_file(source_path(file)) == wanted),
+                "run: WEIR_UPDATE_DOCS=1 ./dev test");
+}
+
 Path corpus() {
   const char* chosen = std::getenv("WEIR_CORPUS");
   Path folder = chosen ? Path(chosen) : source_path("../shared/corpus");

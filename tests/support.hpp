@@ -28,6 +28,11 @@ std::vector<Case> read_cases(const std::string& folder);
 // What `work` throws. Fails the test if it throws nothing.
 Error error_from(const std::function<void()>& work);
 
+// Checks that the project's file holds `text` between the two marks, or from the first to its end.
+// With WEIR_UPDATE_DOCS set, puts it there.
+void check_generated(const std::string& file, std::string_view before, const std::string& text,
+                     std::string_view after = {});
+
 // A folder that is removed with all that is in it.
 class Scratch {
 public:

@@ -9,6 +9,7 @@
 #include "connectors/copy/sink.hpp"
 #include "connectors/copy/table_sink.hpp"
 #include "core/encoding.hpp"
+#include "core/time_parser.hpp"
 
 namespace weir::connectors {
 namespace {
@@ -55,8 +56,12 @@ public:
         translator_(activity),
         stop_(stop),
         moves_files_(from_.settings.child("storeSettings").flag("deleteFilesAfterCompletion")) {
+    for (const Value& column : from_.settings["additionalColumns"].array()) {
+      if (const auto time = parse_timestamp(column["value"].string()))
+        transfer.stamps.push_back(time->ticks);
+    }
     if (!translator_.asks_for_truncation()) return;
-    for (const Loss loss : {Loss::DigitsCut, Loss::TimeCut, Loss::OffsetDropped})
+    for (const Loss loss : {Loss::DigitsCut, Loss::TimeCut, Loss::OffsetDropped, Loss::TextChanged})
       transfer.reporter = transfer.reporter.allowing(loss);
   }
 

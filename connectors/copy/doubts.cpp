@@ -25,20 +25,29 @@ void Doubts::observe(const Batch& batch) {
       std::string_view text = std::get<std::string_view>(cell);
       if (values.kind == Kind::Json)
         text = text.starts_with('"') ? text.substr(1, text.size() - 2) : "";
-      if (!column->spelling.observe(text) || column->doubtful) continue;
-      column->doubtful = batch.slice(row, 1);
-      column->doubtful->columns = {column->doubtful->columns[input]};
+      const auto keep_in = [&](std::optional<Batch>& first) {
+        if (first) return;
+        first = batch.slice(row, 1);
+        first->columns = {first->columns[input]};
+      };
+      if (column->spelling.observe(text)) keep_in(column->doubtful);
+      if (column->spelling.has_read_point()) keep_in(column->pointed);
     }
   }
 }
 
 bool Doubts::has_open() const {
   return std::ranges::any_of(columns_, [](const auto& entry) {
-    return entry.second.doubtful && entry.second.spelling.is_open();
+    const Watched& column = entry.second;
+    return (column.doubtful || column.pointed) && column.spelling.is_open();
   });
 }
 
 void Doubts::conclude() const {
+  const bool has_decimal_commas = std::ranges::any_of(columns_, [](const auto& entry) {
+    const Spelling& spelling = entry.second.spelling;
+    return spelling.subject() == Spelling::Subject::Numbers && spelling.is_european();
+  });
   for (const auto& [name, column] : columns_) {
     const bool has_dates = column.spelling.subject() == Spelling::Subject::Dates;
     if (column.spelling.is_european()) {
@@ -47,14 +56,17 @@ void Doubts::conclude() const {
                          ", as some of them show. ADF would fail on them or misread them: set "
                          "culture in typeConversionSettings."));
     }
-    if (!column.doubtful || column.spelling.is_settled()) continue;
+    // Beside decimal commas that do not settle its column, 1.500 is as likely to be 1500.
+    const auto& doubtful =
+        column.doubtful || !has_decimal_commas ? column.doubtful : column.pointed;
+    if (!doubtful || column.spelling.is_settled()) continue;
 
-    const Batch& row = *column.doubtful;
+    const Batch& row = *doubtful;
     const std::string sample = sample_of(cell_text(row.columns[0][0], row.columns[0].kind));
     const Cause cause{
         cat("The value ", sample, " of '", name, "' can be read with ",
             has_dates ? "its day or its month first"
-                      : "its comma as a decimal point or between thousands",
+                      : "its separator as a decimal point or between thousands",
             ", and the rest of the column does not say which."),
         has_dates ? "set dateTimeFormat (dd/MM/yyyy, say) or culture in typeConversionSettings"
                   : "set culture (de-DE or en-US, say) in typeConversionSettings",

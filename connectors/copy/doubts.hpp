@@ -27,6 +27,7 @@ private:
   struct Watched {
     Spelling spelling;
     std::optional<Batch> doubtful;  // The first such value, alone.
+    std::optional<Batch> pointed;   // The first such as 1.500.
   };
 
   const Reporter& reporter_;

@@ -166,15 +166,18 @@ void FileSource::read(std::span<const SelectedFile> files, const Shape& shape, R
 }
 
 // An export that fails often leaves such a file, and a full load of it would empty its table. Among
-// several it is more often a part with no rows, or a mark such as _SUCCESS.
-void FileSource::report_empty(const std::string& path) const {
+// others that are not empty it is more often a part with no rows, or a mark such as _SUCCESS.
+void FileSource::report_empty(const std::string& path) {
+  if (!are_all_empty_)
+    are_all_empty_ = std::ranges::all_of(files(), [](const Entry& file) { return file.size == 0; });
+  const bool may_be_a_mark = !Path(path).has_extension();
   const Reporter reporter = transfer_.reporter.about_file(path);
-  if (is_one_named_file() && !compression_.is_archive()) {
+  if (!compression_.is_archive() && (is_one_named_file() || (*are_all_empty_ && !may_be_a_mark))) {
     reporter.lose(Loss::EmptyFile,
                   {"The file is empty, although its dataset says that it has a header.",
                    "export it again; a file with only its header is the way to say that there "
                    "are no rows"});
-  } else if (Path(path).has_extension()) {
+  } else if (!may_be_a_mark) {
     reporter.warn("The file is empty, and gave no rows.");
   }
 }

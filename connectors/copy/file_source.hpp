@@ -31,7 +31,7 @@ public:
 
 private:
   std::unique_ptr<Input> open(const SelectedFile& file);
-  void report_empty(const std::string& path) const;
+  void report_empty(const std::string& path);
 
   Transfer& transfer_;
   Properties settings_;
@@ -39,6 +39,7 @@ private:
   Compression compression_;
   std::unique_ptr<Store> store_;
   Selection selection_;
+  std::optional<bool> are_all_empty_;
 };
 
 }  // namespace weir::connectors

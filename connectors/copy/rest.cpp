@@ -6,6 +6,7 @@
 #include "connectors/http/authentication.hpp"
 #include "connectors/http/pagination.hpp"
 #include "connectors/rows/json_rows.hpp"
+#include "core/credentials.hpp"
 #include "core/encoding.hpp"
 #include "core/json.hpp"
 
@@ -47,6 +48,10 @@ public:
         client_(transfer.connections.config(), transfer.stop) {}
 
   HttpResponse send(HttpRequest request, const char* failure_code) {
+    // A server may say them back.
+    for (const std::string_view credential : credentials_in(request.url.text)) {
+      if (credential.size() >= 8) transfer_.connections.mask(std::string(credential));
+    }
     const bool has_token =
         header_value(request.headers, "Authorization").starts_with("Bearer ") &&
         iequals(service_.properties.text("authenticationType"), "OAuth2ClientCredential");

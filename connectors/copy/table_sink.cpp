@@ -59,6 +59,7 @@ void TableSink::prepare() {
   reporting([&] {
     if (has_script() || creates_table_) database_->begin_transaction();
     if (has_script()) database_->execute_in_transaction(script_);
+    how_.stamps = transfer_.stamps;
     rows_ = database_->write_to(table_, how_);
   });
 }

@@ -67,7 +67,7 @@ public:
       Database* database = shared_ ? shared_ : own.get();
       std::vector<SqlParameter> parameters;
       if (query_.empty() && !procedure_.empty()) {
-        parameters = read_procedure_parameters(endpoint_.settings);
+        parameters = read_procedure_parameters(endpoint_.settings, transfer_.reporter);
         database->call(procedure_, parameters, results);
       } else {
         database->execute(

@@ -17,6 +17,7 @@ struct Transfer {
   std::function<void()> on_progress = [] {};
   // Set if incompatible rows are to be skipped. It gets the fault and the row.
   std::function<void(const Error&, std::string_view)> skip_row;
+  std::vector<Ticks> stamps;  // As TableWrite has them.
 
   std::atomic<std::int64_t> rows_read = 0;
   std::atomic<std::int64_t> rows_written = 0;

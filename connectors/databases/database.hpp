@@ -46,6 +46,8 @@ struct TableWrite {
   std::optional<std::vector<std::string>> keys;
   // If set, a row that the table will not take is handed to this, and the rest go on.
   std::function<void(const Error& fault, std::string_view row)> skip;
+  // Times that the load itself stamps rows with. They are no data, so a column may round them.
+  std::vector<Ticks> stamps;
 };
 
 // One connection. A fault in the SQL is an Error whose code is the database's own for it.

@@ -1,12 +1,38 @@
 #include "connectors/databases/parameters.hpp"
 
 #include "connectors/rows/converter.hpp"
+#include "connectors/rows/spelling.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
 
 namespace weir::connectors {
+namespace {
 
-SqlParameter read_parameter(std::string_view name, const Properties& entry) {
+void judge(const SqlParameter& parameter, const Reporter& reporter) {
+  if (parameter.value.is_null()) return;
+  const std::string text = to_text(parameter.value);
+  Converter({parameter.name}, parameter.type, {}, reporter)(std::string_view(text));
+
+  const Kind kind = parameter.type.kind;
+  const std::string sample = sample_of(text);
+  const std::string subject =
+      cat("The value ", sample, " of '", parameter.name, "' can be read with ");
+  if ((kind == Kind::DateTime || kind == Kind::DateTimeOffset) &&
+      Spelling(Spelling::Subject::Dates).observe(text)) {
+    reporter.lose(Loss::AmbiguousDate,
+                  {subject + "its day or its month first.", "write it as yyyy-MM-dd", sample});
+  }
+  if (kind <= Kind::Decimal && Spelling(Spelling::Subject::Numbers).observe(text)) {
+    reporter.lose(Loss::AmbiguousNumber,
+                  {subject + "its comma as a decimal point or between thousands.",
+                   "write it with no comma", sample});
+  }
+}
+
+}  // namespace
+
+SqlParameter read_parameter(std::string_view name, const Properties& entry,
+                            const Reporter& reporter) {
   SqlParameter parameter{.name = std::string(name.substr(name.starts_with('@') ? 1 : 0)),
                          .value = entry["value"]};
   const Value& value = parameter.value;
@@ -25,14 +51,16 @@ SqlParameter read_parameter(std::string_view name, const Properties& entry) {
   }
   parameter.output = entry.choice("direction", "Input Output InputOutput") != "Input";
   if (entry.choice("direction", "Input Output InputOutput") == "Output") parameter.value = {};
+  judge(parameter, reporter);
   return parameter;
 }
 
-std::vector<SqlParameter> read_procedure_parameters(const Properties& settings) {
+std::vector<SqlParameter> read_procedure_parameters(const Properties& settings,
+                                                    const Reporter& reporter) {
   const Properties entries = settings.child("storedProcedureParameters");
   std::vector<SqlParameter> parameters;
   for (const auto& member : entries.value().object()) {
-    parameters.push_back(read_parameter(member.first, entries.child(member.first)));
+    parameters.push_back(read_parameter(member.first, entries.child(member.first), reporter));
   }
   return parameters;
 }

@@ -6,6 +6,7 @@
 #include "connectors/rows/cells.hpp"
 #include "connectors/rows/converter.hpp"
 #include "core/text.hpp"
+#include "core/unicode.hpp"
 
 namespace weir::connectors {
 namespace {
@@ -40,9 +41,25 @@ bool keeps_time(const Cell& cell, const Column& column, Ticks resolution) {
   return column.sql_type == "datetime" ? fits_datetime(ticks) : ticks % resolution == 0;
 }
 
+// A stamp that was moved to another time zone is known by its fraction of a second.
+bool is_stamp(const Cell& cell, const std::vector<Ticks>& stamps) {
+  const auto* moment = std::get_if<Timestamp>(&cell);
+  return moment && std::ranges::any_of(stamps, [&](Ticks stamp) {
+           const Ticks apart = std::abs(moment->ticks - stamp);
+           return apart == 0 || (stamp % ticks_per_second != 0 && apart <= 14 * ticks_per_hour &&
+                                 apart % (15 * ticks_per_minute) == 0);
+         });
+}
+
+// A database refuses any other text that is too long.
+bool overflows_by_spaces(std::string_view text, std::size_t length) {
+  return text.size() > length && text.ends_with(' ') && utf16_length(text) > length &&
+         utf16_length(text.substr(0, text.find_last_not_of(' ') + 1)) <= length;
+}
+
 }  // namespace
 
-void RoundingWatch::watch(std::size_t place, const Column& target) {
+void RoundingWatch::watch(std::size_t place, const Column& source, const Column& target) {
   if (target.kind == Kind::Decimal) {
     watch(place, target, Loss::DigitsCut, [scale = target.scale](const Cell& cell, Kind) {
       const auto* number = std::get_if<Decimal>(&cell);
@@ -50,8 +67,16 @@ void RoundingWatch::watch(std::size_t place, const Column& target) {
     });
   } else if (is_temporal(target.kind)) {
     watch(place, target, Loss::TimeCut,
-          [target, resolution = resolution_of(target)](const Cell& cell, Kind kind) {
-            return !is_temporal(kind) || keeps_time(cell, target, resolution);
+          [target, resolution = resolution_of(target), stamps = stamps_](const Cell& cell,
+                                                                         Kind kind) {
+            return !is_temporal(kind) || keeps_time(cell, target, resolution) ||
+                   is_stamp(cell, stamps);
+          });
+  } else if (target.length > 0 && !target.is_padded && !source.is_padded) {
+    watch(place, target, Loss::TextChanged,
+          [length = static_cast<std::size_t>(target.length)](const Cell& cell, Kind kind) {
+            return kind != Kind::String ||
+                   !overflows_by_spaces(std::get<std::string_view>(cell), length);
           });
   }
 }
@@ -69,8 +94,10 @@ void RoundingWatch::check(const Batch& batch, std::int64_t row) {
       continue;
     }
     const std::string sample = sample_of(cell_text(cell, values.kind));
-    reporter_.lose(column->loss, {cat("The column '", column->target.name, "' is of type ",
-                                      column->target.sql_type,
+    const Column& target = column->target;
+    const bool lacks_length = target.length > 0 && !target.sql_type.contains('(');
+    const std::string type = lacks_length ? cat("varchar(", target.length, ")") : target.sql_type;
+    reporter_.lose(column->loss, {cat("The column '", target.name, "' is of type ", type,
                                       ", which cannot hold all of the value ", sample, "."),
                                   std::string(truncation_hint), sample});
     column = watched_.erase(column);  // It is allowed, and one warning will do.

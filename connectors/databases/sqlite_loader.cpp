@@ -15,15 +15,16 @@ namespace {
 // What SQLite makes of the values of a column, going by the name of its type.
 enum class Affinity : std::uint8_t { None, Text, Numeric, Real };
 
+bool holds_any(const std::string& declared, std::string_view words) {
+  return std::ranges::any_of(split(words, " "),
+                             [&](const auto& word) { return upper(declared).contains(word); });
+}
+
 Affinity affinity_of(const std::string& declared) {
-  const std::string name = upper(declared);
-  const auto has = [&](std::string_view words) {
-    return std::ranges::any_of(split(words, " "),
-                               [&](const auto& word) { return name.contains(word); });
-  };
+  const auto has = [&](std::string_view words) { return holds_any(declared, words); };
   if (has("INT")) return Affinity::Numeric;
   if (has("CHAR CLOB TEXT")) return Affinity::Text;
-  if (has("BLOB") || name.empty()) return Affinity::None;
+  if (has("BLOB") || declared.empty()) return Affinity::None;
   return has("REAL FLOA DOUB") ? Affinity::Real : Affinity::Numeric;
 }
 
@@ -45,6 +46,15 @@ bool keeps_number(const Cell& cell, Kind kind, Affinity affinity) {
   if (affinity == Affinity::Numeric && whole_number(cell, kind)) return true;
   const auto number = parse_double(trim(text));
   return !number || holds_digits(*number, Kind::Double, text);
+}
+
+// SQLite takes a type that it does not know, such as STRING or UUID, for one of numbers.
+bool reads_back_as_written(const Cell& cell, Kind kind) {
+  if (kind != Kind::String) return true;
+  const auto text = std::get<std::string_view>(cell);
+  const auto number = parse_double(trim(text));
+  const auto whole = whole_number(cell, kind);
+  return !number || text == (whole ? cat(*whole) : format_double(*number));
 }
 
 void bind_exactly(sqlite::Statement& statement, int index, const Cell& cell, Kind kind,
@@ -146,9 +156,13 @@ private:
       const std::string declared = type.with(table_, column.name).step() ? type.text(0) : "";
       const Affinity affinity = affinities_.emplace_back(affinity_of(declared));
       if (affinity != Affinity::Numeric && affinity != Affinity::Real) continue;
-      rounding_.watch(
-          affinities_.size() - 1, {.name = column.name, .sql_type = declared}, Loss::DigitsCut,
-          [affinity](const Cell& cell, Kind kind) { return keeps_number(cell, kind, affinity); });
+      const std::size_t place = affinities_.size() - 1;
+      const Column target{.name = column.name, .sql_type = declared};
+      rounding_.watch(place, target, Loss::DigitsCut, [affinity](const Cell& cell, Kind kind) {
+        return keeps_number(cell, kind, affinity);
+      });
+      if (!holds_any(declared, "INT NUM DEC MONEY BOOL BIT REAL FLOA DOUB"))
+        rounding_.watch(place, target, Loss::TextChanged, reads_back_as_written);
     }
   }
 
@@ -227,7 +241,7 @@ private:
   std::vector<std::string> keys_;  // Quoted, as the columns are.
   std::vector<std::string> key_names_;
   std::vector<Affinity> affinities_;
-  RoundingWatch rounding_{reporter_};
+  RoundingWatch rounding_{reporter_, how_.stamps};
   std::optional<sqlite::Statement> stage_;
 };
 

@@ -81,7 +81,7 @@ public:
     load_ = session_.load(table_, columns, how_.keys);
     for (const Column& known : existing_columns()) {
       for (std::size_t i = 0; i < schema.size(); ++i) {
-        if (iequals(schema[i].name, known.name)) rounding_.watch(i, known);
+        if (iequals(schema[i].name, known.name)) rounding_.watch(i, schema[i], known);
       }
     }
   }
@@ -143,7 +143,7 @@ private:
   TableWrite how_;
   Reporter reporter_;
   Schema schema_;
-  RoundingWatch rounding_{reporter_};
+  RoundingWatch rounding_{reporter_, how_.stamps};
   std::unique_ptr<tsql::BulkLoad> load_;
 };
 

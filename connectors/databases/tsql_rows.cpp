@@ -48,6 +48,8 @@ Schema schema_of(const std::vector<tsql::ResultColumn>& columns) {
   for (const auto& [name, type] : columns) {
     schema.push_back({name, kind_of(type), type.size, type.scale,
                       type.id == TypeId::RowVersion ? "binary(8)" : type.text()});
+    schema.back().is_padded = type.id == TypeId::Char || type.id == TypeId::NChar;
+    if (type.is_text()) schema.back().length = std::max(type.size, 0);
   }
   return schema;
 }

@@ -149,6 +149,8 @@ private:
   // Before the sink can complain of the columns, see whether they are wrong.
   void check_single_column(bool has_row) {
     if (has_row && is_too_wide() && !std::ranges::all_of(rows_.fields, is_blank)) throw too_wide();
+    // A name may hold anything, so the first row must bear the header out.
+    if (dialect_.has_header && has_row && count_other_delimiters() == 0) other_delimiter_ = {};
     if (dialect_.has_header && !other_delimiter_.empty()) lose_to_delimiter();
     // With no header, a delimiter that no text holds is the usual way to read whole lines.
     if (!is_one_of(dialect_.delimiter, ", ; \t |")) other_delimiter_ = {};

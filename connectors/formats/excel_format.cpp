@@ -115,7 +115,9 @@ private:
 
   [[nodiscard]] Schema columns_from(const SheetRow& cells, std::uint32_t line) const {
     try {
-      return text_columns(cells, has_header_);
+      Schema schema = text_columns(cells, has_header_);
+      for (Column& column : schema) column.has_own_numbers = true;
+      return schema;
     } catch (Error& error) {
       error.where.line = line;
       error.hint =

@@ -44,6 +44,9 @@ void add_headers(HttpRequest& request, const Properties& owner, std::string_view
     if (is_credential_header(name) && value.size() >= 8) {
       connections.mask(value);
       if (iends_with(name, "Authorization")) connections.mask(value.substr(value.rfind(' ') + 1));
+      if (const auto pair =
+              istarts_with(value, "Basic ") ? from_base64(trim(value.substr(6))) : std::nullopt)
+        connections.mask(pair->substr(pair->find(':') + 1));
     }
     set_header(request.headers, name, value);
   };

@@ -58,15 +58,40 @@ bool has_items(const Value& body, int depth = 2) {
 std::string find_next_link(const Value& body, const std::string& path, bool is_page, int depth) {
   for (const auto& [key, member] : body.object()) {
     std::string here = key.contains('.') ? cat(path, "['", key, "']") : cat(path, ".", key);
-    const bool is_next = is_one_of(key,
-                                   "next nextLink next_link @odata.nextLink odata.nextLink nextUrl "
-                                   "next_url nextPage next_page next_page_url nextRecordsUrl");
+    const bool is_next =
+        is_one_of(key,
+                  "next __next nextLink next_link @odata.nextLink odata.nextLink nextUrl "
+                  "next_url nextPage next_page next_page_url nextRecordsUrl");
     const std::string& text = member.string();
     const bool looks_like_link =
         text.starts_with('/') || text.starts_with('?') || text.contains("://");
     if (is_next && !text.empty() && (is_page || looks_like_link)) return here;
+    for (std::size_t i = 0; iequals(key, "links") && i < member.array().size(); ++i) {
+      const Value& link = member.array()[i];
+      if (link["rel"] == Value("next") && link["href"].is_string())
+        return cat(here, "[", i, "].href");
+    }
     if (is_next && member["href"].is_string()) return here + ".href";
     if (std::string inner = depth > 0 ? find_next_link(member, here, is_page, depth - 1) : "";
+        !inner.empty())
+      return inner;
+  }
+  return {};
+}
+
+// A page's token for the next one, or its word that there are more.
+std::string find_continuation(const Value& body, const std::string& path, int depth) {
+  for (const auto& [key, member] : body.object()) {
+    std::string here = key.contains('.') ? cat(path, "['", key, "']") : cat(path, ".", key);
+    const std::string name = replace_all(replace_all(key, "_", ""), "-", "");
+    const bool is_token =
+        is_one_of(name,
+                  "nextPageToken nextToken nextCursor continuationToken nextPage nextOffset") &&
+        (!member.string().empty() || (member.is_integer() && member.integer() > 0));
+    const bool says_more =
+        is_one_of(name, "hasMore hasNext hasNextPage moreRecords") && member == Value(true);
+    if (is_token || says_more) return here;
+    if (std::string inner = depth > 0 ? find_continuation(member, here, depth - 1) : "";
         !inner.empty())
       return inner;
   }
@@ -252,11 +277,12 @@ void Paginator::observe(const HttpResponse& response, const Value& body) {
   const bool has_found_no_way = rules_.empty() || sent_.size() == 1;
   if (!goes_on && !told_to_end && ranges_.empty() && has_found_no_way &&
       std::ssize(sent_) != max_requests_) {
-    const std::string path = find_next_link(body, "$", has_items(body), 1);
+    const std::string path = find_next_link(body, "$", has_items(body), 2);
     if (!path.empty()) missing_rule_ = "add the rule AbsoluteUrl = " + path;
     if (path.empty() && supports_link_header_ &&
         !next_in_link_header(header_value(response.headers, "Link")).empty())
       missing_rule_ = "take out the rules, so that its Link header is followed";
+    if (missing_rule_.empty() && has_items(body)) continuation_ = find_continuation(body, "$", 2);
   }
   ended_ = ranges_.empty() ? !goes_on : !advance_ranges(!goes_on);
   ended_ = ended_ || std::ssize(sent_) == max_requests_;
@@ -287,6 +313,12 @@ std::optional<Cause> Paginator::sign_of_more() const {
     return Cause{
         cat("The response has a next link that no pagination rule follows: ", missing_rule_, "."),
         "for the first page alone, set MaxRequestNumber to 1"};
+  }
+  if (!continuation_.empty()) {
+    return Cause{cat("The response shows at ", continuation_,
+                     " that it has more pages, and no pagination rule asks for them."),
+                 "add a rule, such as QueryParameters.NAME = $.TOKEN or a RANGE; for the first "
+                 "page alone, set MaxRequestNumber to 1"};
   }
   if (ended_unseen_) {
     return Cause{

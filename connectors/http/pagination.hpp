@@ -74,6 +74,7 @@ private:
   int barren_pages_ = 0;
   bool ended_ = false;
   std::string missing_rule_;   // What would have followed a link that the last page had.
+  std::string continuation_;   // The path of a token that no rule uses.
   bool ended_unseen_ = false;  // The first page lacked what an end condition reads.
 };
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <limits>
 
 #include "connectors/rows/cells.hpp"
+#include "connectors/rows/spelling.hpp"
 #include "core/encoding.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
@@ -24,6 +26,15 @@ bool ends_in_zeros(std::string_view number, int scale) {
   const std::size_t point = number.find('.');
   return point != number.npos && number.find_first_of("eE") == number.npos &&
          number.find_first_not_of('0', point + 1 + static_cast<std::size_t>(scale)) == number.npos;
+}
+
+// Binary fractions make 1.1 * 3 come out as 3.3000000000000003. Such a number, if it does not fit
+// the scale, is taken for the much shorter one that its first 15 digits spell.
+std::optional<Decimal> without_noise(double number, const std::optional<Decimal>& exact,
+                                     int scale) {
+  if (!exact || exact->scale <= scale || exact->digits() <= 15) return std::nullopt;
+  const auto meant = Decimal::parse(std::format("{:.15g}", number));
+  return meant && meant->digits() <= 12 && meant->scale <= scale ? meant : std::nullopt;
 }
 
 // A tick is the seventh digit of a second.
@@ -148,6 +159,7 @@ Cell Converter::time_from_text(std::string_view text) {
     if (const auto length = parse_timespan(text)) return *length;
     const auto fields = parse_time_fields(text);
     if (!fields || fields->date) fail("set timeSpanFormat in typeConversionSettings");
+    if (fields->offset_minutes != 0) lose(Loss::OffsetDropped);
     return fields->time.value_or(0);
   } else {
     stamp = parse_timestamp(text, conventions_.culture.date_order);
@@ -188,12 +200,32 @@ std::string Converter::without_groups(std::string_view text) {
   return join(halves, ".");
 }
 
+// A workbook's numbers come with a decimal point, whatever the culture of its text.
+bool Converter::is_own_number(std::string_view text) {
+  if (!from_.has_own_numbers || conventions_.culture.decimal_separator == "." ||
+      !parse_double(text))
+    return false;
+  Spelling spelling(Spelling::Subject::Numbers);
+  spelling.observe(text);
+  if (!spelling.has_read_point()) return true;
+
+  if (!reported_.has(Loss::AmbiguousNumber)) {
+    const std::string sample = sample_of(text);
+    reporter_.lose(Loss::AmbiguousNumber,
+                   {cat("The value ", sample, " of '", from_.name,
+                        "' may be a cell's own number, or text with a point between thousands."),
+                    "store the column as numbers in the workbook, and state no culture", sample});
+    reported_.add(Loss::AmbiguousNumber);
+  }
+  return false;
+}
+
 Cell Converter::number_from_text(std::string_view text) {
   if (const auto flag = parse_boolean(text)) return exact_number({*flag ? 1 : 0});
   if (const auto whole = parse_integer(text)) return exact_number({*whole});
   if (is_float(to_.kind) && is_one_of(text, "NaN Infinity -Infinity"))
     return std::stod(std::string(text));
-  const std::string plain = without_groups(text);
+  const std::string plain = is_own_number(text) ? std::string(text) : without_groups(text);
   const auto nearest = parse_double(plain);
   if (!nearest)
     fail(text.contains(',') && conventions_.culture.name.empty() ? std::string(culture_hint) : "");
@@ -253,6 +285,8 @@ Cell Converter::to_number(const Cell& cell, Kind kind) {
     return is_single_already ? Cell(number) : approximate(number, format_double(number));
   }
   auto exact = Decimal::parse(format_double(number));
+  if (const auto meant = without_noise(number, exact, to_.kind == Kind::Decimal ? to_.scale : 0))
+    return exact_number(*meant);
   if (!exact && (exact = Decimal::from_double(number, to_.kind == Kind::Decimal ? to_.scale : 0)))
     lose(Loss::DigitsCut);
   if (!exact) fail();

@@ -42,6 +42,7 @@ public:
 private:
   Cell from_text(std::string_view text);
   Cell time_from_text(std::string_view text);
+  bool is_own_number(std::string_view text);
   Cell number_from_text(std::string_view text);
   std::string without_groups(std::string_view text);
   Cell to_text(const Cell& cell);

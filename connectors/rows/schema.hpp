@@ -48,7 +48,12 @@ struct Column {
   std::vector<std::string> path;  // Where a JSON sink nests it, if not under its name.
   bool bare = false;  // Text that was made from a number or a time, and so needs no quotes.
 
-  bool quotes_name = false;  // In a header.
+  // Of text in a database: the most characters that it holds, or 0 for any number, and whether
+  // shorter text is filled up with spaces.
+  int length = 0;
+  bool is_padded = false;
+  bool has_own_numbers = false;  // Text, some of which was a number in a workbook.
+  bool quotes_name = false;      // In a header.
 
   // A Json column with no name holds each record whole.
   [[nodiscard]] bool is_whole_record() const { return kind == Kind::Json && name.empty(); }

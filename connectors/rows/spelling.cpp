@@ -50,6 +50,11 @@ void Spelling::note(Style style) {
 
 bool Spelling::observe_date(std::string_view text) {
   std::string_view rest = text;
+  // A weekday or a time of day may come first.
+  if (text.size() > 2 && (is_letter(text[0]) || text[1] == ':' || text[2] == ':')) {
+    const std::size_t space = text.rfind(' ', text.find_first_of("/-"));
+    rest = text.substr(text.find_first_of("/-") == text.npos ? text.find(' ') + 1 : space + 1);
+  }
   const std::string_view left = take_digits(rest);
   if (left.empty() || left.size() > 2 || !take_one_of(rest, "/.-")) return false;
   const std::string_view right = take_digits(rest);
@@ -75,14 +80,11 @@ bool Spelling::observe_number(std::string_view text) {
   const bool is_invariant = is_written_with(text, ",", ".");
   const bool is_european = is_written_with(text, ".", ",");
   if (is_invariant && is_european) {
-    if (has_comma) return true;
     // A point is a decimal point unless something else is known, so 1.500 alone is no doubt.
-    has_read_point_ = true;
-    is_mixed_ = is_mixed_ || first_ == Style::European;
-    return first_ == Style::European;
+    has_read_point_ = has_read_point_ || !has_comma;
+    return has_comma;
   }
   if (is_invariant) note(Style::Invariant);
-  if (is_european && has_read_point_) note(Style::Invariant);
   if (is_european) note(Style::European);
   return false;
 }

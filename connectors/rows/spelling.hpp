@@ -27,6 +27,8 @@ public:
   [[nodiscard]] bool is_settled() const { return first_ && !is_mixed_; }
   // Its day comes first, or it has a decimal comma. ADF would not read it so.
   [[nodiscard]] bool is_european() const { return first_ == Style::European; }
+  // Some value, such as 1.500, has a decimal point unless another shows that it groups thousands.
+  [[nodiscard]] bool has_read_point() const { return has_read_point_; }
   static const Culture& european();
 
 private:
@@ -39,7 +41,7 @@ private:
   Subject subject_;
   std::optional<Style> first_;
   bool is_mixed_ = false;
-  bool has_read_point_ = false;  // As in 1.500, which has been taken for one and a half.
+  bool has_read_point_ = false;
 };
 
 }  // namespace weir::connectors

@@ -93,6 +93,9 @@ std::vector<Described> describe(const OdbcStatement& statement) {
                                                     : "datetimeoffset(",
                     std::clamp(column.scale, 0, 7), ")");
     }
+    column.is_padded = type == SQL_CHAR || type == SQL_WCHAR;
+    if ((type == SQL_VARCHAR || type == SQL_WVARCHAR) && size <= longest_bound_value)
+      column.length = static_cast<int>(size);
     const bool is_long = type == SQL_LONGVARCHAR || type == SQL_WLONGVARCHAR ||
                          type == SQL_LONGVARBINARY || size > longest_bound_value;
     const bool varies = column.kind == Kind::String || column.kind == Kind::Bytes;

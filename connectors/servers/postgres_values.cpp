@@ -62,6 +62,8 @@ Column postgres_column(std::string name, unsigned type, int modifier) {
   if (known == std::end(known_types)) return {std::move(name)};
   Column column{.name = std::move(name), .kind = known->kind, .sql_type = known->name};
   if (is_temporal(column.kind)) column.scale = modifier < 0 ? 6 : modifier;
+  column.is_padded = column.sql_type == "char";
+  if (column.sql_type == "varchar") column.length = std::max(modifier - 4, 0);
   if (column.kind != Kind::Decimal || modifier < 4) return column;
   // The scale has eleven bits, one of them a sign.
   const auto bits = static_cast<unsigned>(modifier - 4);

@@ -45,7 +45,7 @@ public:
     for (const Column& column : schema) {
       const Column target = column_named(table_->columns, column.name, "UserErrorInvalidColumnName",
                                          "The table has no column");
-      rounding_.watch(schema_.size(), target);
+      rounding_.watch(schema_.size(), column, target);
       schema_.push_back(column);
       schema_.back().name = target.name;
     }
@@ -188,7 +188,7 @@ private:
 
   std::vector<std::string> columns_;
   std::string identity_;
-  RoundingWatch rounding_{link_.caller.reporter};
+  RoundingWatch rounding_{link_.caller.reporter, how_.stamps};
   std::int64_t rows_ = 0;
   bool is_open_ = false;
 };

@@ -44,7 +44,11 @@ Expr real_lacks_digits(const Expr& text, const Expr& real) {
   const Expr is_long =
       test(">", {operation("length", integer_type, {text}), number(is_single ? 6 : 15)});
   const Expr has_vanished = test("==", {wide, number(0)});
-  return when(test("||", {is_long, has_vanished}), differs, truth(false));
+  const Expr is_highest = test("==", {wide, literal(double_type, "Infinity")});
+  const Expr is_lowest = test("==", {wide, literal(double_type, "-Infinity")});
+  return when(
+      test("||", {test("||", {is_long, has_vanished}), test("||", {is_highest, is_lowest})}),
+      differs, truth(false));
 }
 
 Expr exact_lacks_digits(const Expr& text, const Expr& exact) {
@@ -92,10 +96,13 @@ void add_for_text(Changes& changes, const Expr& text, const Expr& after, bool ha
   }
   if (has_format) return;
 
-  if (to.is(Date)) add_if(Loss::TimeCut, looks_like(text, R"(^\s*\d{4}-\d\d?-\d\d?[ T].*[1-9])"));
+  if (to.is(Date))
+    add_if(Loss::TimeCut, looks_like(text, R"(^\s*\d{4}-\d\d?-\d\d?[ T].*[^0:. +ZUTCGM-])"));
   if (to.is(Timestamp)) {
     add_if(Loss::TimeCut, looks_like(text, R"(:\d\d\.\d{6}\d*[1-9])"));
     add_if(Loss::OffsetDropped, looks_like(text, R"(:\d\d(\.\d+)? *(GMT|UTC)?[+-][0:]*[1-9])"));
+    add_if(Loss::OffsetDropped, both(looks_like(text, R"(:\d\d(\.\d+)? *[A-Za-z][A-Za-z_/]+)"),
+                                     test("not", {looks_like(text, "(?i)UTC|GMT|[AP]M$")})));
   }
 }
 
@@ -117,6 +124,10 @@ Changes changes_inside(const Expr& value, const Type& to) {
   Changes changes;
   if (to.is(Array))
     add_for_items(changes, value, [&](const Expr& item) { return changes_to(item, to.parts[0]); });
+  if (to.is(Map) && value.type.is(Map)) {
+    add_for_items(changes, operation("map values", Type::array_of(value.type.parts[1]), {value}),
+                  [&](const Expr& item) { return changes_to(item, to.parts[1]); });
+  }
   for (std::size_t i = 0; to.is(Struct) && i < to.parts.size(); ++i) {
     if (!value.type.field(to.names[i])) continue;
     for (const auto& [loss, condition] : changes_to(field_of(value, to.names[i]), to.parts[i]))
@@ -133,6 +144,14 @@ void add_for_json(Changes& changes, const Expr& text, const Type& to) {
   add_for_items(changes, once, [&](const Expr& parts) { return changes_inside(parts, to); });
 }
 
+// As in 1.5E+2. With so few digits, the way through a double is exact.
+Expr whole_with_exponent(const Expr& text, const Type& to) {
+  const Expr real = convert(text, double_type);
+  const Expr is_short = looks_like(text, R"(^\s*[+-]?\d(\.\d{1,14})?[eE]\+?0*(\d|1[0-4])\s*$)");
+  const Expr is_whole = test("==", {operation("truncate", double_type, {real}), real});
+  return when(both(is_short, is_whole), operation("try cast", to, {real}));
+}
+
 }  // namespace
 
 Expr convert_by_value(const Expr& value, const Type& to) {
@@ -145,8 +164,10 @@ Expr convert_by_value(const Expr& value, const Type& to) {
   const Expr is_true = looks_like(value, wants_flag ? R"(^\s*1\.0*\s*$)" : R"(^\s*(?i:true)\s*$)");
   const Expr is_false =
       looks_like(value, wants_flag ? R"(^\s*0\.0*\s*$)" : R"(^\s*(?i:false)\s*$)");
-  const Expr other = when(is_true, convert(number(1), to), when(is_false, convert(number(0), to)));
-  return operation("coalesce", to, {convert(value, to), other});
+  std::vector<Expr> readings = {convert(value, to), when(is_true, convert(number(1), to),
+                                                         when(is_false, convert(number(0), to)))};
+  if (to.is_whole()) readings.push_back(whole_with_exponent(value, to));
+  return operation("coalesce", to, std::move(readings));
 }
 
 Changes changes_between(const Expr& before, const Expr& after, bool has_format) {

@@ -8,7 +8,7 @@
 // the data. They are judged value by value.
 namespace weir::dataflow {
 
-// As `convert`, but it also takes true for 1, and 1.0 for true.
+// As `convert`, but it also takes true for 1, 1.0 for true, and 1e3 for a whole number.
 Expr convert_by_value(const Expr& value, const Type& to);
 
 // For each loss that the conversion may be, the condition under which it is.

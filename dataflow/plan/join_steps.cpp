@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "dataflow/plan/changes.hpp"
 #include "dataflow/plan/steps.hpp"
 
 // Transformations of several streams.
@@ -101,6 +102,26 @@ void place_columns(const Stream& branch, std::size_t index, bool by_name,
   }
 }
 
+// The common type of two kinds of number may not hold them all, as a double does not every long.
+// `values` has one for each of the union's streams.
+void audit_widening(const StepCall& call, const std::vector<Expr>& values, const Column& merged) {
+  const Type& type = merged.value.type;
+  for (std::size_t i = 0; type.is_number() && i < values.size(); ++i) {
+    if (!values[i].type.is_number()) continue;
+    for (const auto& [loss, condition] : changes_between(values[i], convert(values[i], type))) {
+      call.compiler.audits.push_back({.rows = call.inputs[i].node,
+                                      .condition = condition,
+                                      .step = call.step.name,
+                                      .noun = "value",
+                                      .fate = fate_of(loss, merged.name, type),
+                                      .example = values[i],
+                                      .loss = loss,
+                                      .column = merged.value,
+                                      .hint = "cast the column to one type in each stream"});
+    }
+  }
+}
+
 }  // namespace
 
 Expr has_match(const StepCall& call, const Stream& left, Stream right, const Syntax& condition) {
@@ -189,6 +210,7 @@ Streams union_step(const StepCall& call) {
   for (std::size_t i = 0; i < slots.size(); ++i) {
     stream.columns[i].value = merge(slots[i]);
     stream.columns[i].stream = call.step.name;
+    audit_widening(call, slots[i], stream.columns[i]);
   }
   stream.order.push_back(sort_key(
       merge_each([&](const Stream& branch) { return number(&branch - branches.data()); })));

@@ -20,12 +20,28 @@ Type widened(Type declared, const Type& found) {
   return declared;
 }
 
-// By the column's own format, or else by the source's, or else the usual way.
-Expr read_as(const Expr& value, const Type& type, const std::string& format,
-             const Properties& options) {
-  if (!format.empty()) return convert(value, type, format);
-  if (!value.type.is(TypeId::String)) return convert_by_value(value, type);
+// A declared field that the data lacks, where it has one of nearly that name.
+std::optional<Cause> misnamed_field(const Type& declared, const Type& found) {
+  if (declared.id != found.id) return std::nullopt;
+  std::vector<std::string> unknown = found.names;
+  std::erase_if(unknown, [&](const std::string& name) { return declared.field(name).has_value(); });
+
+  for (std::size_t i = 0; i < declared.parts.size(); ++i) {
+    if (const auto place = declared.is(TypeId::Struct) ? found.field(declared.names[i]) : i) {
+      if (auto cause = misnamed_field(declared.parts[i], found.parts[*place])) return cause;
+    } else if (const std::string near = did_you_mean(declared.names[i], unknown); !near.empty()) {
+      return Cause{cat("The data lacks the field '", declared.names[i], "' of its projection."),
+                   cat("correct the projection (", near, ")")};
+    }
+  }
+  return std::nullopt;
+}
+
+// Some text, read by each of the source's formats.
+std::vector<Expr> formatted_readings(const Expr& value, const Type& type,
+                                     const Properties& options) {
   std::vector<Expr> readings;
+  if (!value.type.is(TypeId::String)) return readings;
   if (type.is_time()) {
     for (const Value& pattern :
          options[type.is(TypeId::Date) ? "dateFormats" : "timestampFormats"].array())
@@ -41,6 +57,14 @@ Expr read_as(const Expr& value, const Type& type, const std::string& format,
       readings.push_back(when(test("<=>", {value, text_literal(words[meaning ? 0 : 1].string())}),
                               truth(meaning)));
   }
+  return readings;
+}
+
+// By the column's own format, or else by the source's, or else the usual way.
+Expr read_as(const Expr& value, const Type& type, const std::string& format,
+             const Properties& options) {
+  if (!format.empty()) return convert(value, type, format);
+  std::vector<Expr> readings = formatted_readings(value, type, options);
   readings.push_back(convert_by_value(value, type));
   return readings.size() == 1 ? readings[0] : operation("coalesce", type, std::move(readings));
 }
@@ -50,14 +74,15 @@ Type inferred(const StepCall& call, const Stream& stream, const Expr& text) {
   const auto looks_like = [&](const char* pattern) {
     return test("rlike", {text, text_literal(pattern)});
   };
-  const Expr whole = looks_like(R"(^[+-]?\d+$)");
+  // A leading zero or plus marks a code or a telephone number, and no number would keep it.
+  const Expr whole = looks_like(R"(^-?(0|[1-9]\d*)$)");
   const std::vector<std::pair<Type, Expr>> candidates = {
       {boolean_type, looks_like("^(?i:true|false)$")},
       {{TypeId::Short}, whole},
       {integer_type, whole},
       {long_type, whole},
       {Type::decimal(38, 0), whole},
-      {double_type, truth(true)},
+      {double_type, test("not", {looks_like(R"(^\s*(\+|-?0\d))")})},
       {date_type, test("not", {looks_like(":")})},
       {timestamp_type, truth(true)}};
   Node counts{Node::Kind::Aggregate,
@@ -158,6 +183,9 @@ private:
                                : call_.binder(scanned_.stream).constant(declared.items[0]).string();
     columns_.push_back(call_.column(declared.text, read_as(stored, type, format, options_)));
     note_changes(stored, !format.empty());
+    const Type shape = shape_of(found->name);
+    if (auto cause = misnamed_field(declared.type, shape.is_nested() ? shape : stored.type))
+      misnamed_.emplace_back(columns_.size() - 1, std::move(*cause));
     rest_.erase(found);
   }
 
@@ -183,9 +211,11 @@ private:
   void note_changes(const Expr& stored, bool has_own_format) {
     const Column& column = columns_.back();
     const Type& type = column.value.type;
-    const bool has_format =
-        has_own_format || options_.has(type.is(TypeId::Date) ? "dateFormats" : "timestampFormats");
-    for (const auto& [loss, condition] : changes_between(stored, column.value, has_format)) {
+    const std::vector<Expr> readings = formatted_readings(stored, type, options_);
+    for (auto [loss, condition] : changes_between(stored, column.value, has_own_format)) {
+      // What one of the source's formats reads has been read as was asked.
+      for (const Expr& reading : readings)
+        condition = test("&&", {condition, test("not", {test("is not null", {reading})})});
       audits_.emplace_back(columns_.size() - 1, Audit{.rows = scanned_.stream.node,
                                                       .condition = condition,
                                                       .noun = "value",
@@ -238,6 +268,10 @@ private:
         audit.position.push_back(scanned_.stream.order[i].arguments[0]);
       call_.compiler.audits.push_back(std::move(audit));
     }
+    for (const auto& [place, cause] : misnamed_) {
+      scanned_.suspicions.push_back(
+          {Loss::ColumnMissing, columns_[place].value, [cause] { return cause; }});
+    }
     for (Suspicion& suspicion : scanned_.suspicions) {
       suspicion.step = call_.step.name;
       call_.compiler.environment.suspect(std::move(suspicion));
@@ -252,8 +286,9 @@ private:
   bool infers_;
   bool validates_;
   std::vector<Column> columns_;
-  std::vector<std::size_t> missing_;                   // Places among `columns_`,
-  std::vector<std::pair<std::size_t, Audit>> audits_;  // as are these.
+  std::vector<std::size_t> missing_;                     // Places among `columns_`,
+  std::vector<std::pair<std::size_t, Audit>> audits_;    // as are these,
+  std::vector<std::pair<std::size_t, Cause>> misnamed_;  // and these.
 };
 
 }  // namespace

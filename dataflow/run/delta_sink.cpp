@@ -290,7 +290,21 @@ private:
       operation_ = "WRITE";
       parameters_ = {{"mode", empties() ? "Overwrite" : "Append"}};
     }
-    policy_.check_keys(reporter, *session_.engine, rows_);
+    check_keys(fields);
+  }
+
+  // In the table's types, where '02' may be the same as '2'.
+  void check_keys(const Array& fields) {
+    const auto& columns = sink_.stream.columns;
+    std::string rows = cat("(SELECT s.v", columns.size());
+    for (const std::size_t key : policy_.keys) {
+      Expr value = kept_value(key);
+      if (const auto place = place_of(fields, columns[key].name))
+        value = convert_by_value(value, type_of_delta(fields[*place]["type"]));
+      rows += cat(", ", to_sql(session_.engine->dialect(), value), " AS v", key);
+    }
+    policy_.check_keys(session_.transfer.reporter, *session_.engine,
+                       cat(rows, " FROM ", rows_, " s)"));
   }
 
   // ADF appends every row, whatever its mark. Into a table with no rows that is right for all but

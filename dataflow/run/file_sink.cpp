@@ -165,6 +165,11 @@ private:
         const std::string name = connectors::join_path({folder, file_name(index)});
         if (!session_.written_files.contains(files_.place_of(name))) files_.retire(name);
       }
+      if (sink_.options.has("partitionFileNames") || file_name(0) == file_name(1)) continue;
+      // That run may also have had more partitions.
+      for (std::int64_t index = sink_.partitions;
+           files_.retire(connectors::join_path({folder, file_name(index)}));)
+        ++index;
     }
   }
 

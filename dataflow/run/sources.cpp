@@ -111,6 +111,29 @@ Opened read_files(Session& session, const Terminal& source, const Place& place,
   return std::move(*opened);
 }
 
+// Parquet files are read as one table, and its type for a column may not hold each file's values.
+void suspect_mixed_types(Session& session, const Stored& stored,
+                         const std::vector<connectors::Entry>& files, Scanned& scanned) {
+  for (const Column& column : scanned.stream.columns) {
+    const auto is_this = [&](const std::string& name) { return iequals(name, column.name); };
+    if (std::ranges::none_of(stored.of_mixed_types, is_this)) continue;
+    const auto find = [&session, files, local = stored.local_files,
+                       merged = Field{column.name, column.value.type}]() -> std::optional<Cause> {
+      for (std::size_t i = 0; i < local.size(); ++i) {
+        const auto changed = changed_by_merging(*session.local, local[i], merged);
+        if (!changed) continue;
+        const std::string sample = sample_of(*changed);
+        return Cause{cat("The files have '", merged.name, "' in different types, and as ",
+                         merged.type.text(), " the value ", sample, " of '", files[i].path,
+                         "' would lose digits."),
+                     "read the files of each type with a source of their own", sample};
+      }
+      return std::nullopt;
+    };
+    scanned.suspicions.push_back({Loss::DigitsCut, column.value, find});
+  }
+}
+
 Opened read_parquet(Session& session, const Terminal& source,
                     const std::shared_ptr<connectors::Store>& store,
                     const std::vector<SelectedFile>& files, std::vector<std::size_t>& origins) {
@@ -140,6 +163,7 @@ Opened read_parquet(Session& session, const Terminal& source,
     };
     opened.scanned.suspicions.push_back({Loss::TimeCut, column.value, find});
   }
+  suspect_mixed_types(session, stored, filled, opened.scanned);
   return opened;
 }
 

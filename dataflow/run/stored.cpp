@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <set>
 
+#include "dataflow/plan/changes.hpp"
+#include "dataflow/plan/conversions.hpp"
 #include "dataflow/spark/cluster.hpp"
 
 namespace weir::dataflow {
@@ -51,6 +53,7 @@ public:
 
   std::int64_t rows = 0;
   std::set<std::string> in_nanoseconds;
+  std::set<std::string> of_mixed_types;
   bool has_int96 = false;
   bool suits_spark = true;
   std::set<std::string> names;
@@ -72,8 +75,9 @@ private:
                                  ? type.ToString()
                                  : cat(parquet::TypeToString(column.physical_type()),
                                        is_plain_int(type) ? "None" : type.ToString());
-    suits_spark = suits_spark && !(time && counts_nanoseconds(column)) &&
-                  forms_.try_emplace(join(path, "."), form).first->second == form &&
+    if (forms_.try_emplace(join(path, "."), form).first->second != form)
+      of_mixed_types.insert(path[0]);
+    suits_spark = suits_spark && !(time && counts_nanoseconds(column)) && of_mixed_types.empty() &&
                   (is_time || type.is_none() || type.is_string() || type.is_int() ||
                    type.is_decimal() || type.is_date());
   }
@@ -119,6 +123,7 @@ private:
     if (stored.is_staged && !may_stage) return stored;
     if (stored.is_staged) name_files(true);
     stored.in_nanoseconds = survey.in_nanoseconds;
+    stored.of_mixed_types = survey.of_mixed_types;
     if (stored.is_staged || !session_.cluster) stored.local_files = names_;
     if (session_.cluster)
       stored.from =
@@ -167,6 +172,25 @@ private:
 };
 
 }  // namespace
+
+std::optional<std::string> changed_by_merging(LocalEngine& engine, const std::string& file,
+                                              const Field& merged) {
+  const std::string from = " FROM " + engine.scan({file});
+  for (const auto& [name, type] : engine.describe("SELECT *" + from)) {
+    const bool are_alike =
+        (type.is_number() && merged.type.is_number()) || type.id == merged.type.id;
+    if (!iequals(name, merged.name) || !are_alike) continue;
+
+    const Expr value = operation("stored", type, {text_literal(name)});
+    const std::string text = to_sql(engine.dialect(), convert(value, string_type));
+    for (const auto& change : changes_between(value, convert(value, merged.type))) {
+      const std::vector<Array> rows = engine.rows(cat(
+          "SELECT ", text, from, " WHERE ", to_sql(engine.dialect(), change.second), " LIMIT 1"));
+      if (!rows.empty()) return rows[0][0].string();
+    }
+  }
+  return std::nullopt;
+}
 
 bool has_nanoseconds(const std::string& file, const std::string& column) {
   const auto reader = parquet::ParquetFileReader::OpenFile(file);

@@ -99,12 +99,14 @@ private:
 
   // Values become their columns' types as in a Copy. The database's own casts would cut them.
   void load(const connectors::TableName& table, Mark mark) {
-    const auto writer = database_->write_to(table, {});
+    const Ticks now = session_.now - (session_.now % ticks_per_millisecond);  // As a flow has it.
+    const auto writer = database_->write_to(table, {.stamps = {now}});
     connectors::Target target{.columns = writer->existing_columns()};
-    // A Copy would take text for Base64. Here it is its own bytes, as toBinary() has it.
+    // In a Copy, text and bytes meet as Base64. Here text is its own bytes, as toBinary() has it.
     for (connectors::Column& column : target.columns) {
       const auto given = std::ranges::find(schema_, column.name, &connectors::Column::name);
-      if (column.kind == Kind::Bytes && given != schema_.end()) column.kind = given->kind;
+      if (given != schema_.end() && (column.kind == Kind::Bytes || given->kind == Kind::Bytes))
+        column.kind = given->kind;
     }
     connectors::Translator translator{Properties()};
     translator.conversion = Properties(

@@ -131,9 +131,10 @@ public:
       return cat("lambda ", join({arguments.begin(), arguments.end() - 1}, ", "), ": ",
                  arguments.back());
     if (call.is("stored")) return "stored." + identifier(*call.arguments[0].text);
+    // TRY would be shorter, but cannot see a lambda's variable.
     if (call.is("from json"))
-      return cat("TRY(from_json(", arguments[0], ", ", literal_text(to_json(type(call.type))),
-                 "))");
+      return cat("from_json(CASE WHEN json_valid(", arguments[0], ") THEN ", arguments[0], " END, ",
+                 literal_text(to_json(type(call.type))), ")");
     if (call.is("format time") || call.is("parse time")) return time_operation(call, arguments[0]);
     if (call.is("rounded digits")) return rounded_digits(call, arguments[0]);
     if (call.is("divide exactly")) return divide_exactly(call, arguments);

@@ -54,7 +54,7 @@ TEST_CASE("the T-SQL of an upsert changes and adds the right rows") {
   const Dialect::Upsert upsert = sql_server.upsert(target, scratch, columns, {columns[0]});
   for (const std::string& change : upsert.changes) database.rows(change);
 
-  CHECK(database.rows(upsert.repeated_keys) == R"([{"n":1}])");
+  CHECK(database.rows(upsert.repeated_keys) == R"([{"k]1":1}])");
   CHECK(database.rows(upsert.null_keys) == R"([{"n":1}])");
   CHECK(database.rows("SELECT [k]]1] AS k, [it's] AS v FROM [odd]] name] ORDER BY 1") ==
         R"([{"k":null,"v":"lone"},{"k":1,"v":"last"},{"k":2,"v":"kept"},{"k":3,"v":"new"}])");

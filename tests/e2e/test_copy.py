@@ -24,6 +24,7 @@ from adf import (
     table_dataset,
 )
 from harness import only
+from losses import allow
 
 GUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 ROWS = [{"id": 1, "item": "pen"}, {"id": 2, "item": "Zoë's"}]
@@ -208,6 +209,7 @@ def int96_nanoseconds(file):
     ],
 )
 def test_timestamps_reach_parquet_exactly(factory, out, sql_type, text, utc):
+    allow(factory, "offset-dropped")
     file = copy_one_value(factory, out, sql_type, f"'{text}'")
     assert int96_nanoseconds(file) == pa.scalar(utc).cast(pa.timestamp("ns")).value
 
@@ -301,12 +303,12 @@ def test_json_layouts_are_detected(factory, out, content, rows):
     assert (output["filesRead"], output["rowsRead"]) == (1, len(rows))
 
 
-def test_json_columns_come_from_the_first_object(factory, out):
+def test_json_columns_come_from_every_object(factory, out):
     put_json(factory, [{"id": 1, "tags": ["a", "b"]}, {"late": True, "id": 2}])
     output_of(factory, from_json(), to_parquet())
     first, second = parquet_rows(out / "rows.parquet")
     assert json.loads(first["tags"]) == ["a", "b"]
-    assert second == {"id": 2, "tags": None}
+    assert second == {"id": 2, "tags": None, "late": True}
 
 
 def test_lookup_reads_the_json_that_copy_wrote(factory, orders):
@@ -548,8 +550,9 @@ def test_a_source_cannot_leave_the_bound_folder(factory, outside, out, source):
     assert contents(out) == {}
 
 
-def test_an_upsert_warns_of_a_null_key(factory):
+def test_an_upsert_warns_of_an_allowed_null_key(factory):
+    allow(factory, "null-key")
     factory.rows("db", "CREATE TABLE Stock (id int, n int)")
     sink = to_table("Stock", writeBehavior="upsert", upsertSettings={"keys": ["id"]})
     run = run_copy(factory, from_sql("SELECT CAST(NULL AS int) AS id, 1 AS n"), sink)
-    assert any("NULL in an upsert key" in warning for warning in run["warnings"])
+    assert any("[null-key]" in warning for warning in run["warnings"])

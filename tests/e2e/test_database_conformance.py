@@ -16,6 +16,7 @@ from copying import assert_mentions, from_csv, from_file, parquet_bytes, tree
 from engines import ALL, ON_POSTGRES, TYPED, on, open_engine
 from flows import table_sink
 from harness import HANG_SECONDS, only
+from losses import allow
 from relay import Relay
 from serving import wait_for
 from test_copy import from_sql, run_copy, to_parquet
@@ -306,7 +307,8 @@ def test_an_upsert_on_the_primary_key_can_be_repeated(db):
 
 
 @on(ALL)
-def test_an_upsert_with_repeated_and_null_keys(db):
+def test_an_upsert_that_allows_repeated_and_null_keys(db):
+    allow(db.factory, "repeated-key", "null-key")
     db.sql(
         "CREATE TABLE stock (shop int, item int, n int, note varchar(9));"
         " INSERT INTO stock VALUES (1, 1, 1, 'kept'), (1, 2, 2, 'kept'), (1, NULL, 3, 'kept')"
@@ -315,7 +317,7 @@ def test_an_upsert_with_repeated_and_null_keys(db):
     db.copy(source, upsert(db, "stock", "shop", "item"))
     found = db.select("SELECT n, note FROM stock ORDER BY n")
     assert found == [(1, "kept"), (3, "kept"), (5, "kept"), (6, None), (7, None)]
-    assert db.warned("more than one row") and db.warned("NULL in an upsert key")
+    assert db.warned("[repeated-key]") and db.warned("[null-key]")
 
 
 @on(ALL)
@@ -362,6 +364,7 @@ def test_a_query_that_fails_late_leaves_the_earlier_file(db):
 
 @on(ALL)
 def test_lookup(db):
+    allow(db.factory, "lookup-cut")
     make_orders(db)
     query = "SELECT * FROM orders ORDER BY id -- All of them."
     run = execute(
@@ -636,6 +639,7 @@ def test_a_wrong_password_is_tried_once(db):
 @on(TYPED)
 @pytest.mark.parametrize("seconds", [0, 1])
 def test_a_date_column_warns_if_it_loses_a_time_of_day(db, seconds):
+    allow(db.factory, "time-cut")
     db.sql("CREATE TABLE days (whole date)")
     db.copy(given(db, whole=pa.array([86_400 + seconds], pa.timestamp("s"))), into(db, "days"))
     assert bool(db.warned("whole")) == bool(seconds)

@@ -12,6 +12,7 @@ from copying import (
     to_csv,
     tree,
 )
+from losses import allow
 from test_copy import (
     from_sql,
     parquet_rows,
@@ -113,6 +114,7 @@ def test_encodings_both_ways(lake, name, codec, text):
     ],
 )
 def test_text_that_would_pass_for_a_byte_order_mark(lake, name, encoding, warnings):
+    allow(lake.factory, "unreadable-text")
     lake.put("a.json", {name: "x"})
     lake.copy(from_file("Json", "a.json"), to_csv(encodingName=encoding))
     assert ["byte order mark" in str(warning) for warning in lake.warnings] == [True] * warnings
@@ -148,6 +150,7 @@ def test_quotes_delimiters_and_characters_across_buffers(lake, encoding):
 
 @pytest.mark.parametrize("content", ["", "id,city\n"])
 def test_a_file_without_rows(lake, content):
+    allow(lake.factory, "empty-file")
     lake.put("a.csv", content)
     assert lake.lookup(from_csv()) == []
 
@@ -156,13 +159,15 @@ def test_a_file_without_rows(lake, content):
 
 
 @pytest.mark.parametrize("delimiter", [";", "\t", "|"])
-def test_another_delimiter_gives_one_column_and_a_warning(lake, delimiter):
+def test_another_delimiter_gives_one_column_if_that_is_allowed(lake, delimiter):
+    allow(lake.factory, "wrong-delimiter")
     lake.put("a.csv", f"a{delimiter}b\n1{delimiter}2\n")
     assert lake.read(from_csv()) == [{f"a{delimiter}b": f"1{delimiter}2"}]
-    assert lake.warned("columnDelimiter")
+    assert lake.warned("[wrong-delimiter]")
 
 
-def test_a_short_row_is_padded_with_a_warning(lake):
+def test_a_short_row_is_padded_if_that_is_allowed(lake):
+    allow(lake.factory, "short-row")
     lake.put("a.csv", "a,b\n1,2\n3\n")
     assert lake.read(from_csv()) == [{"a": "1", "b": "2"}, {"a": "3", "b": None}]
     assert lake.warned("a.csv")
@@ -194,8 +199,9 @@ def test_a_bad_file_is_reported_with_its_place(lake, content, settings, words):
 
 def test_a_header_in_another_case_than_the_mapping(lake):
     lake.put("a.csv", CLEAN)
-    message = lake.failure(from_csv(), translator=tabular(("City", "town")))
-    assert_mentions(message, "UserErrorInvalidColumnMappingColumnNotFound", "City", "city", "case")
+    rows = lake.read(from_csv(), translator=tabular(("City", "town")))
+    assert lake.warned("'City'", "'city'", "ADF would fail")
+    assert rows == [{"town": row["city"]} for row in lake.read(from_csv())]
 
 
 @pytest.mark.parametrize(
@@ -235,6 +241,7 @@ def test_settings_that_cannot_work(lake, source, sink, word):
     ],
 )
 def test_written_text(lake, settings, text):
+    allow(lake.factory, "unreadable-text")
     query = """SELECT 7 AS n, 'a, "b"' AS s, CAST(NULL AS int) AS z, '' AS e, CAST(1 AS bit) AS b"""
     lake.copy(from_sql(query), to_csv(**settings))
     assert tree(lake.out) == {"rows.csv": text.encode()}
@@ -268,4 +275,5 @@ def test_a_line_break_in_quotes_counts_as_a_line(lake, end):
 
 def test_a_header_that_ends_with_a_delimiter(lake):
     lake.put("a.csv", "a,b,\n1,2,\n")
-    assert_mentions(lake.failure(from_csv()), "line 1, column 3", "ends with a delimiter")
+    assert lake.read(from_csv()) == [{"a": "1", "b": "2"}]
+    assert lake.warned("line 1", "ends with a delimiter")

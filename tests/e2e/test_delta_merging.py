@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from delta_tables import EVERY_TYPE, PARTITION_VALUES, Table, canonical, numbered, rows
+from losses import allow
 
 
 @pytest.fixture
@@ -27,6 +28,7 @@ def test_each_mark_with_and_without_a_match(table):
 
 
 def test_a_mark_that_is_not_allowed_is_dropped_with_a_warning(table):
+    allow(table.factory, "mark-ignored")
     table.write(rows((1, "old"), (2, "old")))
     run = table.merge(
         rows((1, "new"), (2, "new"), (3, "new")),
@@ -37,10 +39,10 @@ def test_a_mark_that_is_not_allowed_is_dropped_with_a_warning(table):
     table.holds(rows((1, "new"), (2, "old")))
 
 
-def test_a_new_table_takes_every_row(table):
+def test_a_new_table_takes_every_row_but_the_deleted(table):
     run = table.merge(rows((1, "a"), (2, "b")), ops="update delete")
     assert "marked for deletion" in json.dumps(run)
-    table.holds(rows((1, "a"), (2, "b")))
+    table.holds(rows((1, "a")))
 
 
 @pytest.mark.parametrize("ops", ["upsert", "update", "update delete"])
@@ -52,11 +54,12 @@ def test_two_source_rows_for_one_target_row_fail(table, ops):
 def test_repeated_keys_that_are_not_ambiguous(table):
     table.write(rows((1, "a"), (1, "b"), (2, "c")))
     changes = rows((1, "both"), (2, "x"), (2, "y"), (3, "p"), (3, "q"))
-    table.merge(changes, ops="upsert delete delete upsert upsert")
+    table.merge(changes, ops="upsert delete delete insert insert")
     table.holds(rows((1, "both"), (1, "both"), (3, "p"), (3, "q")))
 
 
 def test_null_keys_never_match(table):
+    allow(table.factory, "null-key")
     table.write(rows((None, "old"), (1, "old")))
     changes = rows((None, "a"), (None, "b"), (None, "c"), (1, None))
     table.merge(changes, ops="upsert update delete upsert")
@@ -92,6 +95,7 @@ def test_deleting_every_row(table):
 
 
 def test_columns_that_only_one_side_has(table):
+    allow(table.factory, "column-dropped")
     table.write(rows((1, "a"), (2, "b")))
     assert "no column 'n'" in json.dumps(table.merge(pa.table({"id": [1], "n": [5]})))
     table.merge(pa.table({"id": [2, 3], "n": [6, 7]}), "mergeSchema: true")

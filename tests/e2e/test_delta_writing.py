@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from delta_tables import EVERY_TYPE, PARTITION_VALUES, Table, canonical, numbered, rows
+from losses import allow
 
 
 @pytest.fixture
@@ -75,10 +76,10 @@ def test_a_new_column_needs_merge_schema(table):
 @pytest.mark.parametrize(
     "held, given",
     [
-        (pa.array([1]), pa.array(["2"])),
+        (pa.array([1]), pa.array(["two"])),
         (pa.array([1]), pa.array([2.5])),
         (pa.array([1], pa.int32()), pa.array([2**40])),
-        (pa.array([1.0], pa.float32()), pa.array([0.1])),
+        (pa.array([1.0], pa.float32()), pa.array([0.123456789012])),
         (pa.array([1.0], pa.float32()), pa.array([2**24 + 1])),
         (pa.array([Decimal("1.5")]), pa.array([Decimal("1.25")])),
         (pa.array([1], pa.decimal128(38, 2)), pa.array([Decimal("1.255")], pa.decimal128(38, 3))),
@@ -131,8 +132,9 @@ def test_partition_values(table, kind):
 
 
 def test_an_empty_partition_value_becomes_null_with_a_warning(table):
+    allow(table.factory, "empty-partition")
     run = table.write(rows((1, ""), (2, None), (3, "a")), by=["v"])
-    assert "empty partition value" in json.dumps(run)
+    assert "[empty-partition]" in json.dumps(run)
     table.holds(rows((1, None), (2, None), (3, "a")))
 
 

@@ -9,6 +9,7 @@ import pytest
 from adf import file_dataset, reference
 from copying import assert_mentions, parquet_bytes, tree
 from flows import csv_sink, file_sink, file_source, unordered
+from losses import allow
 
 ONE_FILE = "partitionFileNames: ['all'], partitionBy('hash', 1)"
 AWKWARD = ["a,b", 'say "hi"', "two\nlines", "cr\r", " padded ", "back\\", '\\"', "żółw 🐢", "NULL"]
@@ -128,7 +129,7 @@ def test_no_rows_give_a_file_with_a_header(flows, rows):
 )
 def test_awkward_names_and_values_survive_a_round_trip(flows, kind, options):
     names = ['a"b', "it's", "x.y, z", "v0", "select", "名前", "[a]"]
-    values = [*AWKWARD, None]
+    values = [None, *AWKWARD]
     flows.put("a.parquet", parquet_bytes(dict.fromkeys(names, values)))
     flows.run(file_source("parquet"), file_sink("src", kind, options, name="between"))
     rows = flows.rows(file_source(kind, "", options, "wildcardPaths: ['between/*']"))
@@ -142,9 +143,10 @@ def test_text_tells_an_empty_string_from_null(flows):
 
 
 def test_a_row_of_one_null_is_a_blank_line_and_warns(flows):
+    allow(flows.factory, "unreadable-text")
     flows.run(flows.given("src", "s as string", ("a",), (None,)), csv_sink("src", ONE_FILE))
     assert tree(flows.out) == {"all": b"s\na\n\n"}
-    assert flows.warned("blank lines", "nullValue")
+    assert flows.warned("blank line", "[unreadable-text]")
 
 
 @pytest.fixture

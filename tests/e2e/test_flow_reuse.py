@@ -7,6 +7,7 @@ import pytest
 from adf import declare, expression, reference
 from copying import assert_mentions
 from flows import csv_source, file_sink, unordered
+from losses import allow
 
 CACHE = "store: 'cache', format: 'inline', saveOrder: 1"
 
@@ -109,6 +110,7 @@ def test_a_drifted_column_is_reached_by_name_or_position_only(flows, people):
 
 
 def test_a_missing_column_warns_or_fails_validation(flows, people):
+    allow(flows.factory, "column-missing")
     projection = f"{people}, city as string"
     assert [row[2] for row in flows.rows(csv_source(projection))] == [None, None]
     assert flows.warned("'city'")

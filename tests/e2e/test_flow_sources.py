@@ -9,6 +9,7 @@ import pytest
 from adf import declare, expression, file_dataset, reference, table_dataset
 from copying import assert_mentions, parquet_bytes, tree
 from flows import csv_sink, csv_source, file_sink, file_source
+from losses import allow
 
 SQL = "store: 'sqlserver', isolationLevel: 'READ_UNCOMMITTED'"
 TABLE = f"source(format: 'table', {SQL}, schemaName: 'dbo', tableName: 'T') ~> src"
@@ -17,12 +18,13 @@ TABLE = f"source(format: 'table', {SQL}, schemaName: 'dbo', tableName: 'T') ~> s
 def test_text_is_typed_by_the_projection(flows):
     flows.put(
         "a.csv",
-        "l,d,f,b,day,at\n"
+        "l,d,f,b,day,at\n,,,,,\n"
         "-9223372036854775808,12345678901234567890.123456789012345678,0.1,true,1582-10-04,"
-        "2030-01-31 23:59:59.999\n,,,,,\n",
+        "2030-01-31 23:59:59.999\n",
     )
     projection = "l as long, d as decimal(38,18), f as double, b as boolean, day as date"
     assert flows.rows(csv_source(f"{projection}, at as timestamp")) == [
+        (None,) * 6,
         (
             -(2**63),
             Decimal("12345678901234567890.123456789012345678"),
@@ -31,12 +33,12 @@ def test_text_is_typed_by_the_projection(flows):
             date(1582, 10, 4),
             datetime(2030, 1, 31, 23, 59, 59, 999000, UTC),
         ),
-        (None,) * 6,
     ]
-    assert flows.warnings == []
+    assert len(flows.warnings) == 1 and flows.warned("row of NULL")
 
 
 def test_what_does_not_fit_the_projection_is_null_and_counted(flows):
+    allow(flows.factory, "value-to-null")
     flows.put("a.csv", "n,day\n32767,31.01.2030\n32768,2030-01-31\nx,\n")
     rows = flows.rows(csv_source("n as short, day as date 'dd.MM.yyyy'"))
     assert rows == [(32767, date(2030, 1, 31)), (None, None), (None, None)]
@@ -80,11 +82,10 @@ def test_a_row_with_too_many_fields_is_not_cut_in_silence(flows):
     assert_mentions(flows.error(csv_source(), file_sink("src", "json")), "a.csv", "3")
 
 
-def test_different_headers_are_matched_by_position_with_a_warning(flows):
+def test_headers_in_another_order_are_matched_by_name(flows):
     flows.put("1.csv", "a,b\n1,2\n")
     flows.put("2.csv", "b,a\n3,4\n")
-    assert flows.rows(csv_source()) == [("1", "2"), ("3", "4")]
-    assert flows.warned("different headers")
+    assert flows.rows(csv_source()) == [("1", "2"), ("4", "3")]
 
 
 @pytest.mark.parametrize(
@@ -199,6 +200,7 @@ def test_parquet_files_with_different_columns_lose_nothing(flows):
 
 
 def test_nanoseconds_in_parquet_are_not_cut_in_silence(flows):
+    allow(flows.factory, "time-cut")
     flows.put("a.parquet", parquet_bytes({"at": pa.array([1_000_000_123], pa.timestamp("ns"))}))
     assert flows.rows(file_source("parquet")) == [(datetime(1970, 1, 1, 0, 0, 1, 0, UTC),)]
     assert flows.warned("'at'")
@@ -224,7 +226,7 @@ def test_a_table_gives_its_own_types(flows):
         "CREATE TABLE T (l bigint, d decimal(38,10), m money, r real, b bit, day date,"
         " at datetime2(6), zoned datetimeoffset(0), t time(0), s nvarchar(9), bin varbinary(2));"
         "INSERT T VALUES (9223372036854775807, 1234567890123456789012345678.0123456789, 1.2345,"
-        " 0.5, 1, '0001-01-01', '1969-12-31 23:59:59.999999', '2030-01-01 01:00 +02:00',"
+        " 0.5, 1, '0001-01-01', '1969-12-31 23:59:59.999999', '2029-12-31 23:00 +00:00',"
         " '12:30', N'', 0x00FF); INSERT T DEFAULT VALUES"
     )
     assert flows.rows(TABLE) == [
@@ -247,9 +249,10 @@ def test_a_table_gives_its_own_types(flows):
 
 
 def test_a_seventh_decimal_place_of_a_time_is_cut_with_a_warning(flows):
+    allow(flows.factory, "time-cut")
     flows.sql("SELECT CAST('2030-01-31 00:00:00.1234567' AS datetime2) AS at INTO T")
     assert flows.rows(TABLE) == [(datetime(2030, 1, 31, 0, 0, 0, 123456, UTC),)]
-    assert flows.warned("'at'", "seventh")
+    assert flows.warned("'at'", "seventh", "[time-cut]")
 
 
 def test_a_query_is_built_from_a_parameter(flows):

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 from copying import assert_mentions
 from flows import file_sink, file_source, unordered
+from losses import allow
 
 
 @pytest.fixture
@@ -45,6 +46,7 @@ def test_a_filter_drops_false_and_null(flows, sales):
 
 
 def test_the_first_rule_marks_a_row_and_the_rest_are_inserts(flows, sales):
+    allow(flows.factory, "deleted-rows-written")
     rows = flows.rows(
         sales,
         "sales alterRow(deleteIf(n > 5), updateIf(n > 3), upsertIf(n > 1)) ~> a",

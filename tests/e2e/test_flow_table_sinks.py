@@ -7,6 +7,7 @@ import pytest
 from adf import reference, table_dataset
 from copying import assert_mentions, parquet_bytes
 from flows import file_source, table_sink
+from losses import allow
 
 OLD = [(1, "one"), (2, "two"), (3, "three")]
 EVERYTHING = "insertable: true, updateable: true, upsertable: true, deletable: true, keys: ['id']"
@@ -46,6 +47,7 @@ def test_each_row_does_what_its_mark_says(flows, table):
 
 
 def test_a_row_whose_mark_is_not_allowed_is_dropped_with_a_warning(flows, table):
+    allow(flows.factory, "mark-ignored")
     options = "insertable: false, updateable: true, keys: ['id']"
     status = flows.run(*changes(flows, options, (1, "x", "D"), (2, "u", "U"), (9, "i", "I")))
     assert table() == [OLD[0], (2, "u"), OLD[2]]

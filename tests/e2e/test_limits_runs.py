@@ -28,6 +28,7 @@ from capped import MB, CappedFactory
 from copying import assert_mentions
 from harness import HANG_SECONDS, only
 from loopback import Reply
+from losses import allow
 from plain_http import send
 from serving import FACTORY_PATH, PATIENCE_SECONDS
 
@@ -48,6 +49,7 @@ def factory(tmp_path):
     ids=["at", "past", "far"],
 )
 def test_the_rows_of_a_lookup(factory, query, warnings):
+    allow(factory, "lookup-cut")
     run = execute(factory, lookup("Read", query, firstRowOnly=False))
     output = only(run, "Read")["output"]
     assert output["count"] == len(output["value"]) == 5000
@@ -57,6 +59,7 @@ def test_the_rows_of_a_lookup(factory, query, warnings):
 
 @pytest.mark.parametrize("rows", [5000, 5001, 500_000])
 def test_the_rows_of_a_script(factory, rows):
+    allow(factory, "lookup-cut")
     output = factory.activity_output(script("Run", numbers(rows)))
     assert len(output["resultSets"][0]["rows"]) == 5000
     assert output.get("outputTruncated", False) == (rows > 5000)
@@ -74,6 +77,7 @@ def test_the_output_of_a_lookup(factory):
 
 
 def test_the_output_of_a_script(factory):
+    allow(factory, "lookup-cut")
     run = execute(factory, script("Run", wide_rows(50, MB)))
     output = only(run, "Run")["output"]
     assert (len(output["resultSets"][0]["rows"]), output["outputTruncated"]) == (3, True)
@@ -138,6 +142,7 @@ def test_the_length_of_a_wait(factory):
 
 
 def test_the_warnings_of_a_run(factory):
+    allow(factory, "lookup-cut")
     steps = [lookup(f"Read {n}", BILLIONS, firstRowOnly=False) for n in range(102)]
     define(factory, *steps)
     log = factory.cli("run", "Main").stderr

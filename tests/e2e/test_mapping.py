@@ -20,6 +20,7 @@ from copying import (
     to_csv,
     tree,
 )
+from losses import allow
 from test_copy import (
     additional,
     from_sql,
@@ -122,7 +123,10 @@ def converting(kind, source=None, **settings):
         ("1,5", converting("Double", {"culture": "fr-FR"}), 1.5),
         ("AP8=", converting("Byte[]"), b"\0\xff"),
         ("2024-03-05T07:08:09", converting("DateTime"), datetime(2024, 3, 5, 7, 8, 9)),
-        ("03/05/2024", converting("DateTime"), datetime(2024, 3, 5)),
+        ("03/05/2024", converting("DateTime", culture="en-US"), datetime(2024, 3, 5)),
+        ("31/01/2024", converting("DateTime"), datetime(2024, 1, 31)),
+        ("12,5", converting("Decimal"), Decimal("12.5")),
+        ("12,5", converting("Double"), 12.5),
         ("03/05/2024", converting("DateTime", culture="en-GB"), datetime(2024, 5, 3)),
         (
             "31.01.24 14:05",
@@ -144,9 +148,9 @@ def test_text_becomes_a_value(lake, text, translator, value):
         ("seven", "Int32", []),
         ("2147483648", "Int32", []),
         ("2024-02-30", "DateTime", []),
-        ("12,5", "Decimal", ["culture"]),
-        ("12,5", "Double", ["culture"]),
-        ("31/01/2024", "DateTime", ["dateTimeFormat"]),
+        ("1,2,5", "Decimal", ["culture"]),
+        ("1,2,5", "Double", ["culture"]),
+        ("31/31/2024", "DateTime", ["dateTimeFormat"]),
     ],
 )
 def test_text_that_is_no_such_value(lake, text, kind, words):
@@ -179,9 +183,10 @@ def test_a_value_becomes_text(lake, value, settings, text):
     assert csv_rows(lake.out / "rows.csv") == [{"v": text}]
 
 
-def test_truncation_can_be_forbidden(lake):
+def test_truncation_can_be_asked_for_or_forbidden(lake):
     source, decimal = from_sql("SELECT 1.25 AS v"), {"type": "Decimal"}
-    assert lake.read(source, translator=converting("Int32", decimal)) == [{"v": 1}]
+    lenient = converting("Int32", decimal, allowDataTruncation=True)
+    assert lake.read(source, translator=lenient) == [{"v": 1}]
     strict = converting("Int32", decimal, allowDataTruncation=False)
     assert "allowDataTruncation" in lake.failure(source, translator=strict)
 
@@ -271,9 +276,10 @@ def test_a_decimal_with_no_scale_keeps_its_digits_in_text(lake):
 
 @pytest.mark.parametrize(
     ("text", "kind", "word"),
-    [("2030-01-01T23:30:00-05:00", "DateTime", "UTC"), ("123456789.25", "Single", "lost digits")],
+    [("2030-01-01T23:30:00-05:00", "DateTime", "offset"), ("123456789.25", "Single", "digits")],
 )
 def test_a_conversion_that_changes_a_value_warns(lake, text, kind, word):
+    allow(lake.factory, "offset-dropped", "digits-cut")
     lake.put("a.csv", f"v\n{text}\n")
     lake.read(from_csv(), translator=tabular(({"name": "v", "type": kind}, "v")))
     assert lake.warned("'v'", word)
@@ -287,6 +293,7 @@ def test_files_that_disagree_on_a_type_warn(lake):
 
 
 def test_a_name_in_both_a_record_and_its_elements_warns(lake):
+    allow(lake.factory, "column-dropped")
     lake.put("a", {"id": 1, "lines": [{"id": 10}]})
     lake.copy(from_file("Json", "a"), to_csv(), translator=tabular(collectionReference="$.lines"))
     assert lake.warned("both have 'id'")

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from adf import lookup, script
 from engines import OnPostgres
+from losses import allow
 from test_copy import from_sql, to_parquet
 from test_database_conformance import OLD, exported, given, into, make_orders, orders, table, upsert
 from test_sql_activities import error_of, non_query, output_of, parameter
@@ -33,9 +34,10 @@ def test_a_numeric_without_a_precision_has_18_decimals(db):
     assert (found.type, found.to_pylist()) == (pa.decimal128(38, 18), [Decimal("10000.5")])
     assert db.warnings == []
 
+    allow(db.factory, "digits-cut")
     found = exported(db, from_sql("SELECT 2::numeric / 3 AS v"))["v"]
     assert found.to_pylist() == [Decimal("0.666666666666666667")]
-    assert db.warned("'v'", "round")
+    assert db.warned("'v'", "[digits-cut]")
 
 
 @pytest.mark.parametrize(
@@ -75,6 +77,7 @@ def test_the_settings_of_a_database_do_not_change_values(db, before):
 
 
 def test_a_time_that_loses_digits_is_warned_of(db):
+    allow(db.factory, "time-cut")
     db.sql("CREATE TABLE times (fine timestamp, whole date)")
     moments = pa.array([1_700_000_000_123_456_700], pa.timestamp("ns"))
     db.copy(given(db, fine=moments, whole=moments), into(db, "times"))

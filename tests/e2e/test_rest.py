@@ -13,6 +13,7 @@ from copying import (
     tabular,
 )
 from loopback import Reply, Server
+from losses import allow
 from test_copy import (
     from_sql,
     parquet_rows,
@@ -165,6 +166,7 @@ def test_link_headers_can_be_turned_off(lake, server, api):
 
 
 def test_a_link_that_no_rule_follows_is_warned_of(lake, server, api):
+    allow(lake.factory, "pages-unread")
     page = {"next": f"{server.url}/2"}
     answer(server, page)
     assert lake.read(api({"supportRFC5988": "true"})) == [page]
@@ -189,10 +191,11 @@ def test_an_open_range_of_pages_with_no_items_fails(lake, server, api):
     ("rule", "word"),
     [
         ({"EndCondition:$.Items": "Empty"}, "EndCondition"),
-        ({"QueryParameters.p": "$.at"}, "ForEach"),
+        ({"QueryParameters.p": "$.at"}, "RANGE"),
     ],
 )
 def test_rules_that_may_miss_pages_warn(lake, server, api, rule, word):
+    allow(lake.factory, "pages-unread")
     server.respond = lambda _: Reply({"at": "2", "items": [1]})
     lake.read(api({"QueryParameters.{y}": "RANGE:1:2:1"} | rule, "items?y={y}"))
     assert lake.warned(word)

@@ -106,6 +106,19 @@ def test_history_lost_during_a_run_fails_it_and_the_next_reloads(synced):
     add_new_rows(synced, "ls_source")
     with sql_after(synced, "SyncMembers", "CheckSource", FORGET_HISTORY, "ls_source"):
         run = synced.run("SyncMembers", status=1)
+    assert "[changes-expired]" in run["message"]
+    assert members(synced) == SEEDED
+
+    synced.run("SyncMembers")
+    assert members(synced) == CHANGED
+
+
+def test_the_pipeline_itself_notices_lost_history_as_it_must_in_azure(synced):
+    with (synced.root / "weir.yaml").open("a") as settings:
+        settings.write("allowLoss: { SyncMembers/StageChanges: [changes-expired] }\n")
+    add_new_rows(synced, "ls_source")
+    with sql_after(synced, "SyncMembers", "CheckSource", FORGET_HISTORY, "ls_source"):
+        run = synced.run("SyncMembers", status=1)
     assert statuses(run)["ConfirmHistory"] == "Failed"
     assert members(synced) == SEEDED
 
@@ -175,7 +188,7 @@ def test_overtaken_reload_leaves_rows_and_version(library, table):
 def test_rerun_does_not_apply_what_a_later_failure_left_in_the_stage(synced):
     add_new_rows(synced, "ls_source")
     earlier = fail_writing(synced, "ods.members")
-    later = fail_writing(synced, "stage.members")
+    later = fail_writing(synced, "ods.members")
 
     assert OVERTAKEN in rerun(synced, earlier, status=1)["message"]
     rerun(synced, later)

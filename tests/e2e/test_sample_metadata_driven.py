@@ -144,11 +144,11 @@ def test_rerun_loads_the_failed_table_and_logs_it_under_the_first_run(buses, sch
     assert logged(buses, buses.run("LoadTables"), "rows_changed") == dict.fromkeys(LOADED, 0)
 
 
-def test_rerun_does_not_merge_a_stage_table_that_a_later_run_emptied(buses):
+def test_rerun_does_not_merge_a_stage_table_that_a_later_run_filled(buses):
     buses.run("LoadTables")
     edit(buses, "input/landing/route_stops.csv", "N1,12", "R9,12")
     earlier = fail_writing(buses, "ods.route_stops")
-    fail_writing(buses, "stage.route_stops")
+    fail_writing(buses, "ods.route_stops")
 
     assert OVERTAKEN in str(rerun(buses, earlier, status=1)["activityRuns"])
 

@@ -27,6 +27,8 @@ RIGHT_CONFIGS = [
     "alerts: { a: { webhook: 'http://127.0.0.1/', headers: { A: b } } }",
     "alerts: { a: { smtp: 'smtp://127.0.0.1', from: a, to: [b], user: c, password: d } }",
     "profiles: { ci: { validate: { ignore: [lookup-shape, secret-in-definition] } } }",
+    "allowLoss: { P/A: [lookup-cut, short-row], '*': null-key, 'P/*': }",
+    "profiles: { ci: { allowLoss: { P/A: [] } } }",
 ]
 WRONG_CONFIGS = [
     "[]",
@@ -48,6 +50,9 @@ WRONG_CONFIGS = [
     "alerts: { a: { smtp: 'smtp://127.0.0.1', from: a } }",
     "alerts: { a: { webhook: 'http://127.0.0.1/', to: b } }",
     "validate: { ignore: [lookup] }",
+    "allowLoss: { P/A: [lookup] }",
+    "allowLoss: { P: [lookup-cut] }",
+    "allowLoss: [lookup-cut]",
     "profiles: { ci: { profiles: {} } }",
 ]
 

@@ -1,7 +1,3 @@
-#include <fcntl.h>
-
-#include <cstdlib>
-
 #include "core/json.hpp"
 #include "core/time_parser.hpp"
 #include "expressions/functions.hpp"
@@ -66,14 +62,8 @@ TEST_CASE("each function's example gives what the manual says") {
 }
 
 TEST_CASE("the manual lists the function table") {
-  constexpr std::string_view marker = "WEIR_UPDATE_DOCS=1 ./dev test -->\n";
-  const Path file = tests::source_path("docs/expressions.md");
-  const std::string manual = read_text_file(file);
-  REQUIRE(manual.contains(marker));
-  const std::string wanted =
-      manual.substr(0, manual.find(marker) + marker.size()) + function_reference();
-  if (std::getenv("WEIR_UPDATE_DOCS")) File(file, O_WRONLY | O_TRUNC).write(wanted);
-  CHECK_MESSAGE((read_text_file(file) == wanted), "run: WEIR_UPDATE_DOCS=1 ./dev test");
+  tests::check_generated("docs/expressions.md", "WEIR_UPDATE_DOCS=1 ./dev test -->\n",
+                         function_reference());
 }
 
 TEST_CASE("expressions past a limit are refused") {

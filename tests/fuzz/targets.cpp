@@ -243,19 +243,19 @@ void delimited(std::string_view input) {
 
   Rows first;
   Buffer file(input.substr(2));
-  if (!accepts([&] { read_delimited(file, dialect, first, [](const std::string&) {}); })) return;
+  if (!accepts([&] { read_delimited(file, dialect, first, Reporter()); })) return;
   bool is_warned = false;
   Buffer copy;
   const bool is_written = accepts([&] {
-    const auto writer =
-        make_delimited_writer(copy, dialect, [&](const std::string&) { is_warned = true; });
+    const auto writer = make_delimited_writer(
+        copy, dialect, Reporter([&](const std::string&) { is_warned = true; }));
     writer->begin(first.schema);
     for (const Batch& batch : first.batches) writer->write(batch);
     writer->commit();
   });
   Rows second;
   if (is_written && !is_warned &&
-      accepts([&] { read_delimited(copy, dialect, second, [](const std::string&) {}); }))
+      accepts([&] { read_delimited(copy, dialect, second, Reporter()); }))
     require(first.cells == second.cells, "rows read back as they were written");
 }
 

@@ -18,7 +18,7 @@ public:
   std::unique_ptr<Database> open(bool fresh = false, std::stop_token stop = {}) {
     const Clock clock = Clock::frozen_at(parse_timestamp("2030-01-31T12:00:00Z")->ticks);
     if (fresh) sqlite::Connection(file_).execute("PRAGMA journal_mode = WAL");
-    return open_tsql({file_, "test", clock, std::move(stop), [](const std::string&) {}}, fresh);
+    return open_tsql({file_, "test", clock, std::move(stop), Reporter()}, fresh);
   }
 
   // The last result set, as arrays.

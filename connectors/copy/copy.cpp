@@ -57,7 +57,8 @@ public:
         stop_(stop),
         moves_files_(from_.settings.child("storeSettings").flag("deleteFilesAfterCompletion")) {
     for (const Value& column : from_.settings["additionalColumns"].array()) {
-      if (const auto time = parse_timestamp(column["value"].string()))
+      const auto time = parse_timestamp(column["value"].string());
+      if (time && std::abs(time->ticks - transfer.connections.now()) <= ticks_per_day)
         transfer.stamps.push_back(time->ticks);
     }
     if (!translator_.asks_for_truncation()) return;

@@ -92,9 +92,14 @@ Conventions Mapper::conventions_for(const Route& route, const Column& to) const 
       : typed.kind == Kind::DateTimeOffset
           ? settings.text("dateTimeOffsetFormat")
           : settings.text(is_date && settings.has("dateFormat") ? "dateFormat" : "dateTimeFormat");
+  std::string format = own("format").empty() ? general : own("format");
+  // ADF gives a date a time of day, for which a short column of text has no room.
+  constexpr int length_with_time = 27;
+  if (format.empty() && writes && is_date && to.length > 0 && to.length < length_with_time)
+    format = "yyyy-MM-dd";
   return {
       !settings.flag("allowDataTruncation", true), settings.flag("treatBooleanAsNumber"),
-      own("format").empty() ? general : own("format"),
+      std::move(format),
       Culture::named(own("culture").empty() ? settings.text("culture") : own("culture")),
       target_.is_text && !route.mapping.source.has("scale") && !route.mapping.sink.has("scale")};
 }
@@ -238,7 +243,8 @@ void Mapper::begin_output(const std::vector<Route>& routes) {
     };
     if (std::ranges::any_of(*output_, same_place)) {
       throw Error("UserErrorDuplicateColumnName",
-                  cat("Two columns are to be written as '", route.output.name, "'."));
+                  cat("Two columns are to be written as '", route.output.name, "'."),
+                  "if the source has it in two letter cases, list it once in the mappings");
     }
     output_->push_back(route.output);
   }

@@ -54,10 +54,14 @@ bool has_items(const Value& body, int depth = 2) {
           }));
 }
 
+std::string path_to(const std::string& owner, const std::string& key) {
+  return key.contains('.') ? cat(owner, "['", key, "']") : cat(owner, ".", key);
+}
+
 // Only in a page is any text under such a name taken for a link. In a record it must look like one.
 std::string find_next_link(const Value& body, const std::string& path, bool is_page, int depth) {
   for (const auto& [key, member] : body.object()) {
-    std::string here = key.contains('.') ? cat(path, "['", key, "']") : cat(path, ".", key);
+    std::string here = path_to(path, key);
     const bool is_next =
         is_one_of(key,
                   "next __next nextLink next_link @odata.nextLink odata.nextLink nextUrl "
@@ -79,24 +83,27 @@ std::string find_next_link(const Value& body, const std::string& path, bool is_p
   return {};
 }
 
-// A page's token for the next one, or its word that there are more.
-std::string find_continuation(const Value& body, const std::string& path, int depth) {
-  for (const auto& [key, member] : body.object()) {
-    std::string here = key.contains('.') ? cat(path, "['", key, "']") : cat(path, ".", key);
-    const std::string name = replace_all(replace_all(key, "_", ""), "-", "");
-    const bool is_token =
-        is_one_of(name,
-                  "nextPageToken nextToken nextCursor continuationToken nextPage nextOffset") &&
-        (!member.string().empty() || (member.is_integer() && member.integer() > 0));
-    const bool says_more =
-        is_one_of(name, "hasMore hasNext hasNextPage moreRecords") && member == Value(true);
-    if (is_token || says_more) return here;
-    if (std::string inner = depth > 0 ? find_continuation(member, here, depth - 1) : "";
-        !inner.empty())
-      return inner;
+// What a page says of further pages.
+struct Continuation {
+  std::string path;  // Of its token for the next one, or of its word that there are more.
+  bool is_denied = false;
+
+  void find_in(const Value& body, const std::string& owner, int depth) {
+    for (const auto& [key, member] : body.object()) {
+      const std::string here = path_to(owner, key);
+      const std::string name = replace_all(replace_all(key, "_", ""), "-", "");
+      const bool is_token =
+          is_one_of(name,
+                    "nextPageToken nextToken nextCursor continuationToken nextPage nextOffset") &&
+          (!member.string().empty() || (member.is_integer() && member.integer() > 0));
+      const bool is_flag = is_one_of(name, "hasMore hasNext hasNextPage moreRecords");
+
+      if (path.empty() && (is_token || (is_flag && member == Value(true)))) path = here;
+      is_denied = is_denied || (is_flag && member == Value(false));
+      if (depth > 0) find_in(member, here, depth - 1);
+    }
   }
-  return {};
-}
+};
 
 bool is_empty(const Value& value) {
   return !value.is_number() && !value.is_boolean() && value.string().empty() &&
@@ -282,7 +289,9 @@ void Paginator::observe(const HttpResponse& response, const Value& body) {
     if (path.empty() && supports_link_header_ &&
         !next_in_link_header(header_value(response.headers, "Link")).empty())
       missing_rule_ = "take out the rules, so that its Link header is followed";
-    if (missing_rule_.empty() && has_items(body)) continuation_ = find_continuation(body, "$", 2);
+    Continuation more;
+    if (has_items(body)) more.find_in(body, "$", 2);
+    if (!more.is_denied) continuation_ = more.path;
   }
   ended_ = ranges_.empty() ? !goes_on : !advance_ranges(!goes_on);
   ended_ = ended_ || std::ssize(sent_) == max_requests_;

@@ -64,7 +64,7 @@ std::optional<Opened> read_on_cluster(Session& session, connectors::FileSource& 
     return std::ranges::equal(names_of(schema), names_of(text->schemas[0]), iequals);
   };
   if (!text || !std::ranges::all_of(text->schemas, is_like_first) ||
-      (reader.is_one_named_file() && text->origins.empty()))
+      (!files.empty() && text->origins.empty()))
     return std::nullopt;
   Opened opened{{scan_files(text->stored, text->stored.fields)}, text->stored.rows};
   const connectors::Schema named = text->schemas.empty()
@@ -86,10 +86,10 @@ Opened read_files(Session& session, const Terminal& source, const Place& place,
   connectors::Endpoint endpoint = place.endpoint;
   endpoint.settings = Properties(
       Object{{"formatSettings", Object{{"skipLineCount", source.options["skipLines"]}}}});
+  for (SelectedFile& file : files) file.partitions.clear();
   connectors::FileSource reader(
       session.transfer, endpoint,
-      connectors::Selection{.is_one_named_file = is_one_named_file(files, place)});
-  for (SelectedFile& file : files) file.partitions.clear();
+      connectors::Selection{.files = files, .is_one_named_file = is_one_named_file(files, place)});
   std::optional<Opened> opened;
   try {
     opened = read_on_cluster(session, reader, files, origins);
@@ -272,7 +272,8 @@ Opened open_files(Session& session, const Terminal& source, const Place& place) 
   const connectors::FileLocation location(place.endpoint.dataset);
   const std::vector<SelectedFile> files =
       choose_files(*store, location, options, session.transfer.reporter);
-  if (place.format == "parquet" && is_one_named_file(files, place) && files[0].size == 0) {
+  const auto is_empty = [](const SelectedFile& file) { return file.size == 0; };
+  if (place.format == "parquet" && !files.empty() && std::ranges::all_of(files, is_empty)) {
     session.transfer.reporter.lose(
         Loss::EmptyFile, {cat("The file '", files[0].path, "' is empty."), "export it again"});
   }

@@ -5,8 +5,16 @@ import io
 import openpyxl
 import pytest
 from copying import from_file, tabular
-from losses import allow, assert_sound
-from reloading import open_embedded, refuse_then_allow, reload, seed, stored, values
+from losses import allow, assert_refused, assert_sound, failure_in
+from reloading import (
+    assert_untouched,
+    open_embedded,
+    refuse_then_allow,
+    reload,
+    seed,
+    stored,
+    values,
+)
 
 db = pytest.fixture(open_embedded)
 
@@ -85,13 +93,13 @@ def test_a_member_that_only_a_later_file_has(db):
     assert stored(db) == [(1, None), (2, "late")]
 
 
-@pytest.mark.parametrize(
-    "settings", [{}, {"translator": by_path(id="$.id", v="$.v")}], ids=["by name", "mapped"]
-)
-def test_a_member_in_another_case(db, settings):
+def test_a_member_in_another_case(db):
     seed(db)
     db.put("a.json", [{"id": 1, "v": "pen"}, {"id": 2, "V": "ink"}])
-    reload(db, JSON, **settings)
+    assert "two letter cases" in failure_in(reload(db, JSON, status=1))[1]
+    assert_untouched(db)
+
+    reload(db, JSON, translator=by_path(id="$.id", v="$.v"))
     assert values(db) == ["pen", "ink"]
 
 
@@ -127,10 +135,14 @@ def from_sheet(**dataset):
 
 def test_the_number_in_a_cell_is_written_in_no_culture(db):
     seed(db, "v float")
-    db.put("a.xlsx", workbook((1, 1.125)))
     german = tabular(typeConversion=True, typeConversionSettings={"culture": "de-DE"})
+    db.put("a.xlsx", workbook((1, 1.125)))  # As text in that culture, it would be 1125.
+    assert_refused(reload(db, from_sheet(), status=1, translator=german), "ambiguous-number")
+    assert_untouched(db)
+
+    db.put("a.xlsx", workbook((1, 2.5), (2, "3,5")))
     reload(db, from_sheet(), translator=german)
-    assert values(db) == [1.125]
+    assert values(db) == [2.5, 3.5]
 
 
 def test_a_formula_with_no_saved_result(db):

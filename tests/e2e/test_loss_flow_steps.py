@@ -143,6 +143,10 @@ def test_columns_of_different_types_keep_their_digits_or_fail(flows, steps, valu
         assert_refused(run, "digits-cut", "'v'")
 
 
-def test_a_projection_that_holds_every_files_values_gets_them_exactly(flows):
-    load(flows, parquet([BEYOND_DOUBLES], [2.0]), file_source("parquet", "v as long"))
-    assert flows.written() == [(BEYOND_DOUBLES,), (2,)]
+def test_files_of_different_types_are_judged_before_the_projection(flows):
+    source = file_source("parquet", "v as long")
+    run = load(flows, parquet([BEYOND_DOUBLES], [2.0]), source, status=1)
+    assert_refused(run, "digits-cut", "different types", str(BEYOND_DOUBLES))
+
+    load(flows, parquet([7], [2.0]), source)
+    assert flows.written() == [(7,), (2,)]

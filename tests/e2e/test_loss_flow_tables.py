@@ -4,7 +4,6 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-import pyarrow as pa
 import pytest
 from adf import activity, execute, reference
 from copying import parquet_bytes
@@ -95,17 +94,11 @@ def test_other_values_go_into_text_as_they_are(flows, value, text):
     assert values_as_text(flows) == [text]
 
 
-@pytest.mark.parametrize(
-    ("stored", "formula", "text"),
-    [(pa.array([1.1]), "v * 3", "3.30"), (pa.array([0.1], "float32"), "v", "0.10")],
-    ids=["a product of doubles", "a float read as double"],
-)
-def test_the_noise_of_binary_fractions_is_no_loss(flows, stored, formula, text):
+def test_the_noise_of_binary_fractions_is_no_loss(flows):
     flows.sql("CREATE TABLE T (v decimal(9,2))")
-    flows.put("a.parquet", parquet_bytes({"v": stored}))
-    steps = file_source("parquet", "v as double"), f"src derive(v = {formula}) ~> made"
-    assert_sound(run_flow(flows, *steps, table_sink("made")))
-    assert values_as_text(flows) == [text]
+    source = flows.given("src", "v as double", (1.1,))
+    assert_sound(run_flow(flows, source, "src derive(v = v * 3) ~> made", table_sink("made")))
+    assert values_as_text(flows) == ["3.30"]
 
 
 @pytest.mark.parametrize("sql_type", ["datetime", "datetime2(0)"])

@@ -22,7 +22,7 @@ def delete(lake, status=0, **filters):
 def test_a_delete_with_an_empty_filter(lake, key, value):
     lake.put("old", "", modified="2019-01-01")
     lake.put("new", "", modified="2021-01-01")
-    assert_refused(delete(lake, status=1, **{key: ""}), "empty-filter", key, "null")
+    assert_refused(delete(lake, status=1, **{key: ""}), "empty-filter", key, "leave it out")
     assert sorted(tree(lake.inbox)) == ["new", "old"]
 
     assert_sound(delete(lake, **{key: value}))

@@ -61,8 +61,11 @@ void DelimitedScanner::refill() {
 
 void DelimitedScanner::advance(std::size_t to) {
   const char mark = to > 0 && data_[to - 1] == '\r' ? '\r' : '\n';
-  const auto breaks = std::ranges::count(data_.substr(0, to), mark);
-  next_line_ += static_cast<std::uint32_t>(std::max<std::ptrdiff_t>(breaks, 1));
+  // Searching is quicker than counting, since a row seldom has a second line break.
+  const std::string_view row = data_.substr(0, to);
+  std::uint32_t breaks = 0;
+  for (std::size_t at = row.find(mark); at != row.npos; at = row.find(mark, at + 1)) ++breaks;
+  next_line_ += std::max(breaks, 1U);
   data_.remove_prefix(to);
 }
 

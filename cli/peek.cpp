@@ -55,7 +55,7 @@ Properties flow_reference(const Arguments& arguments) {
 }
 
 void print_preview(const dataflow::Preview& sample, bool as_json, const Redactor& redactor) {
-  const Value rows = redactor.redact(Value(sample.rows));
+  const Value rows = redactor.redact_data(Value(sample.rows));
   Array columns;
   std::vector<std::vector<std::string>> schema = {{"COLUMN", "TYPE"}};
   for (const auto& [name, type] : sample.columns) {

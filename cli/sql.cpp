@@ -36,10 +36,9 @@ public:
         const connectors::Cell cell = batch.columns[i][row];
         const bool is_date =
             schema_[i].kind == connectors::Kind::DateTime && schema_[i].sql_type == "date";
-        cells.push_back(connectors::is_null(cell)
-                            ? "NULL"
-                            : redactor_.redact(connectors::cell_text(cell, schema_[i].kind)
-                                                   .substr(0, is_date ? 10 : std::string::npos)));
+        const std::string text =
+            connectors::is_null(cell) ? "NULL" : connectors::cell_text(cell, schema_[i].kind);
+        cells.push_back(redactor_.redact_data(is_date ? text.substr(0, 10) : text).string());
       }
     }
     return true;
@@ -85,7 +84,7 @@ int execute(Database& database, const connectors::SqlScript& script, const Argum
     report_error(error, arguments.json);
     return exit_failed;
   }
-  arguments.json ? print_json(redactor.redact(Value(output.finish(true)))) : tables.flush();
+  arguments.json ? print_json(redactor.redact_data(Value(output.finish(true)))) : tables.flush();
   return 0;
 }
 

@@ -126,9 +126,11 @@ std::vector<std::string_view> credentials_in(std::string_view text) {
     if (name.empty()) continue;
 
     // A form or a SAS token starts with its first name, and has no question mark.
-    const std::string_view in_query = value.substr(0, value.find_first_of("&#;'\" \r\n"));
-    const bool starts_form = before.empty() && value.substr(in_query.size()).starts_with('&');
-    if (before.ends_with('?') || before.ends_with('&') || starts_form) {
+    const bool continues_query = before.ends_with('?') || before.ends_with('&');
+    const std::string_view in_query = continues_query || before.empty()
+                                          ? value.substr(0, value.find_first_of("&#;'\" \r\n"))
+                                          : std::string_view();
+    if (continues_query || (before.empty() && value.substr(in_query.size()).starts_with('&'))) {
       // These are as often the key of a record.
       const bool is_too_short = is_one_of(name, "code key") && in_query.size() < 16;
       if (is_one_of(name, query_parameters) && !is_too_short) add(in_query);

@@ -108,7 +108,8 @@ std::optional<std::string> Redactor::masked_text(const std::string& text, Match 
               is_in_word(text[span.end - 1]));
     });
   }
-  for (const std::string_view credential : credentials_in(text)) {
+  for (const std::string_view credential :
+       match == Match::KnownOnly ? std::vector<std::string_view>() : credentials_in(text)) {
     const auto start = static_cast<std::size_t>(credential.data() - text.data());
     found.push_back({start, start + credential.size()});
   }
@@ -134,8 +135,10 @@ std::optional<std::string> Redactor::masked_text(const std::string& text, Match 
 
 std::optional<Value> Redactor::masked_value(const Value& value, std::string_view key,
                                             Match match) const {
+  const bool goes_by_place = match != Match::KnownOnly;
   if (value.is_string()) {
-    if (is_header_list(key) && has_credential_header(value.string())) return Value(masked);
+    if (goes_by_place && is_header_list(key) && has_credential_header(value.string()))
+      return Value(masked);
     auto text = masked_text(value.string(), match);
     const bool is_name =
         text && holds_a_name(key) && (match == Match::WholeWords || is_written(value.string()));
@@ -156,10 +159,10 @@ std::optional<Value> Redactor::masked_value(const Value& value, std::string_view
   bool is_changed = false;
   const std::string& type = value["type"].string();
   for (const auto& [name, member] : value.object()) {
-    const auto shown = member.is_string() && is_credential(name, key, type)
+    const auto shown = goes_by_place && member.is_string() && is_credential(name, key, type)
                            ? Value(masked)
                            : masked_value(member, name, match);
-    auto shown_name = match == Match::Anywhere ? masked_text(name, match) : std::nullopt;
+    auto shown_name = match != Match::WholeWords ? masked_text(name, match) : std::nullopt;
     if (shown_name && is_written(name)) shown_name.reset();
     is_changed = is_changed || shown || shown_name;
     members.add(shown_name.value_or(name), shown.value_or(member));
@@ -173,6 +176,10 @@ std::string Redactor::redact(const std::string& text) const {
 
 Value Redactor::redact(const Value& value) const {
   return masked_value(value, {}, Match::Anywhere).value_or(value);
+}
+
+Value Redactor::redact_data(const Value& value) const {
+  return masked_value(value, {}, Match::KnownOnly).value_or(value);
 }
 
 Value Redactor::redact_definition(const Value& value) const {

@@ -36,12 +36,14 @@ public:
   // Also masks what its place shows to be a credential: see core/credentials.hpp.
   [[nodiscard]] Value redact(const Value& value) const;
   [[nodiscard]] Error redact(Error error) const;
+  // For rows that the user has asked to see: only the known secrets.
+  [[nodiscard]] Value redact_data(const Value& value) const;
   // For what an author wrote. There the secret `test` is not a part of `test_orders`, and a name
   // is never one.
   [[nodiscard]] Value redact_definition(const Value& value) const;
 
 private:
-  enum class Match : std::uint8_t { Anywhere, WholeWords };
+  enum class Match : std::uint8_t { Anywhere, WholeWords, KnownOnly };
   struct Span {
     std::size_t start;
     std::size_t end;

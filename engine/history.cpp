@@ -127,9 +127,9 @@ std::vector<RunRecord> History::group_up_to(std::string_view run_id) {
 }
 
 RunRecord History::latest_in_group(const RunRecord& run) {
-  std::vector<RunRecord> runs =
+  const std::vector<RunRecord> runs =
       select("WHERE group_id = ?1 ORDER BY sequence DESC LIMIT 1", run.group_id);
-  return runs.empty() ? run : std::move(runs[0]);
+  return runs.empty() ? run : runs[0];
 }
 
 std::optional<RunRecord> History::started_under(std::string_view start_key) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 // The losses that a definition makes certain, whatever the data. A run would fail on each.
 
 #include "activities/activities.hpp"

@@ -6,6 +6,7 @@
 #include "connectors/copy/mapping.hpp"
 #include "connectors/copy/pump.hpp"
 #include "connectors/copy/rest.hpp"
+#include "connectors/copy/script_order.hpp"
 #include "connectors/copy/sink.hpp"
 #include "connectors/copy/table_sink.hpp"
 #include "core/encoding.hpp"
@@ -183,19 +184,20 @@ private:
     }
 
     // The source is read to its end first, so that no lock is held while a slow one is waited for.
-    // But a query on the sink's own database must see what the script has done, as it does in ADF.
-    const Connections& connections = transfer_.connections;
-    const bool follows_script = sink.has_script() && from_.is_table() && on_side("Source", [&] {
-                                  return connections.database_key(from_.dataset.service) ==
-                                         connections.database_key(to_.dataset.service);
-                                });
+    const bool follows =
+        on_side("Source", [&] { return follows_script(transfer_.connections, from_, to_); });
     Spool rows(transfer_);
-    if (follows_script) {
+    if (follows) {
       sink.prepare();
       source_ = open_table_source(transfer_, from_, false, &sink.database());
     }
     read(rows);
-    if (!follows_script) sink.prepare();
+    if (follows) {
+      // Running nothing checks that the source's SQL has not ended the transaction.
+      on_side("Source", [&] { sink.database().execute_in_transaction(""); });
+    } else {
+      sink.prepare();
+    }
     move_rows([&](RowSink& next) { rows.replay(next); }, {.columns = sink.existing_columns()},
               sink);
   }

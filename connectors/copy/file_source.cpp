@@ -1,5 +1,7 @@
 #include "connectors/copy/file_source.hpp"
 
+#include <algorithm>
+
 #include "connectors/copy/additional_columns.hpp"
 #include "connectors/copy/rest.hpp"
 #include "connectors/formats/archive.hpp"

@@ -1,6 +1,7 @@
 #include "connectors/databases/sql_effects.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "tsql/syntax/parser.hpp"
 
@@ -39,6 +40,37 @@ bool only_reads(std::string_view query) {
                    "INSERT UPDATE DELETE MERGE INTO EXEC EXECUTE CALL CREATE ALTER DROP TRUNCATE "
                    "NEXTVAL") &&
          !words_of(query).contains(" NEXT VALUE ");
+}
+
+bool sets_session_options(std::string_view script) {
+  const std::string words =
+      replace_all(replace_all(words_of(script), " LOCAL ", " "), " SESSION ", " ");
+  const auto sets = [&](const char* option) { return words.contains(cat(" SET ", option, " ")); };
+  return mentions(script, "SET_CONFIG") ||
+         std::ranges::any_of(std::array{"DATEFIRST", "DATEFORMAT", "ROWCOUNT", "TEXTSIZE",
+                                        "SEARCH_PATH", "TIME ZONE", "DATESTYLE"},
+                             sets) ||
+         // After UPDATE, these are as likely to be columns.
+         (!mentions(script, "UPDATE") &&
+          std::ranges::any_of(std::array{"LANGUAGE", "TIMEZONE", "ROLE", "SCHEMA"}, sets));
+}
+
+bool may_share_a_table(std::string_view script, std::string_view query) {
+  if (mentions(script, "EXEC EXECUTE CALL DO") || mentions(query, "EXEC EXECUTE CALL")) return true;
+
+  // The parts of a name such as [dbo].[Orders] stay together.
+  std::string text(script);
+  std::erase_if(text, [](char c) { return c == '[' || c == ']' || c == '"'; });
+  const std::string joint = "_0_";
+  const std::vector<std::string> words = split(words_of(replace_all(text, ".", joint)), " ");
+  const std::string read = words_of(query);
+  constexpr std::string_view before_tables =
+      "FROM TABLE INTO UPDATE JOIN TRUNCATE DELETE MERGE INSERT EXISTS";
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    if (!is_one_of(words[i - 1], before_tables) || is_one_of(words[i], before_tables)) continue;
+    if (read.contains(cat(" ", split(words[i], joint).back(), " "))) return true;
+  }
+  return false;
 }
 
 bool only_empties(std::string_view script, const TableName& table) {

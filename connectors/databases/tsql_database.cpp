@@ -243,12 +243,14 @@ public:
     return scratch;
   }
 
-  void begin_transaction() override { run_plain("BEGIN TRANSACTION"); }
+  // Twice, so that a script's IF @@TRANCOUNT > 0 COMMIT does not reach the outer one.
+  void begin_transaction() override { run_plain("BEGIN TRANSACTION; BEGIN TRANSACTION"); }
 
   // T-SQL's transactions nest, so the script's own are a part of this one.
   void execute_in_transaction(const std::string& sql) override {
     run_plain(sql);
     if (session_.open_transactions() == 0) throw transaction_ended();
+    if (session_.open_transactions() == 1) run_plain("BEGIN TRANSACTION");
   }
 
   void commit_transaction() override {

@@ -32,9 +32,13 @@ public:
   void read() {
     rows_.skip_lines(dialect_.skipped_lines);
     bool more = rows_.next();
-    while (more && dialect_.has_header && std::ranges::all_of(rows_.fields, is_blank))
+    bool follows_delimiters = false;
+    while (more && dialect_.has_header && std::ranges::all_of(rows_.fields, is_blank)) {
+      follows_delimiters = follows_delimiters || rows_.fields.size() > 1;
       more = rows_.next();
+    }
     if (!more) return sink_.begin({});
+    if (follows_delimiters) check_late_header();
 
     const Schema schema = read_first_row();
     rows_.blank_lines = 0;
@@ -65,6 +69,21 @@ private:
   void lose_once(Loss loss, Cause cause) {
     cause.line = rows_.line;
     if (said_.emplace(kind_of(loss).code).second) reporter_.lose(loss, cause);
+  }
+
+  // Bare delimiters above may be an empty row of a spreadsheet, or else a header with no names.
+  void check_late_header() {
+    const auto is_number = [](const Field& field) {
+      return parse_double(trim(field.text)).has_value();
+    };
+    if (std::ranges::any_of(rows_.fields, is_number)) {
+      throw Error(
+          "DelimitedTextColumnNameNotAllowNull",
+          "The file starts with bare delimiters, and the row after them has a number, so it "
+          "may be no header.",
+          "give the file a header; if this row is one, set skipLineCount", {.line = rows_.line});
+    }
+    warn_once("The rows of bare delimiters above this header were passed over. ADF would fail.");
   }
 
   Schema read_first_row() {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "connectors/databases/sql_effects.hpp"
 #include "connectors/rows/json_rows.hpp"
 #include "connectors/servers/server.hpp"
 #include "connectors/servers/statements.hpp"
@@ -47,7 +48,10 @@ public:
   void execute(const std::string& sql, std::vector<SqlParameter>& parameters,
                SqlResults& results) override {
     if (sql.contains('\0')) throw Error("InvalidSql", "SQL may not hold the character NUL.");
-    link_->execute(sql, parameters, results);
+    if (!link_->holds_transaction || !is_postgres())
+      return link_->execute(sql, parameters, results);
+    const std::string inner = without_transactions(sql);
+    if (!inner.empty()) link_->execute(inner, parameters, results);
   }
 
   void execute_script(const SqlScript& script, SqlResults& results) override {
@@ -101,9 +105,10 @@ public:
   void execute_in_transaction(const std::string& sql) override {
     IgnoredResults ignored;
     std::vector<SqlParameter> none;
-    const bool nests = link_->dialect().family != Dialect::Family::Postgres;
-    const std::string script = nests ? sql : without_transactions(sql);
-    if (!script.empty()) execute(script, none, ignored);
+    // Two transactions that both ran CREATE … IF NOT EXISTS would clash, or wait for each other.
+    if (is_postgres() && mentions(sql, "CREATE") && mentions(sql, "EXISTS"))
+      link_->query("SELECT 1 AS n FROM pg_advisory_xact_lock(hashtext('weir: create'))");
+    if (!sql.empty()) execute(sql, none, ignored);
     if (link_->dialect().is_sql_server() &&
         link_->query("SELECT @@TRANCOUNT AS n").at(0)["n"].integer() == 0)
       throw transaction_ended();
@@ -121,6 +126,10 @@ public:
   }
 
 private:
+  [[nodiscard]] bool is_postgres() const {
+    return link_->dialect().family == Dialect::Family::Postgres;
+  }
+
   [[nodiscard]] TableName spelling_of(const TableName& name) const {
     const auto found = find_table(*link_, name);
     return found ? found->name : name;

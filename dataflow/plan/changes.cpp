@@ -53,7 +53,7 @@ Expr real_lacks_digits(const Expr& text, const Expr& real) {
 
 Expr exact_lacks_digits(const Expr& text, const Expr& exact) {
   const int scale = exact.type.is(Decimal) ? exact.type.scale : 0;
-  const Expr has_more_places = looks_like(text, cat(R"(\.\d{)", scale, R"(}\d*[1-9]\d*\s*$)"));
+  Expr has_more_places = looks_like(text, cat(R"(\.\d{)", scale, R"(}\d*[1-9]\d*\s*$)"));
   if (!exact.type.is(Decimal)) return has_more_places;
   const Expr differs =
       test("!=", {convert(text, double_type), convert(cast(exact, string_type), double_type)});

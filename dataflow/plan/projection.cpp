@@ -106,7 +106,7 @@ Type inferred(const StepCall& call, const Stream& stream, const Expr& text) {
 }
 
 std::string hint_for(Loss loss, const Type& type) {
-  const std::string otherwise = "read it as a string and convert it in a derive";
+  std::string otherwise = "read it as a string and convert it in a derive";
   if (loss == Loss::ValueToNull && type.is_time())
     return "give the column its format in the projection, or " + otherwise;
   if (loss == Loss::OffsetDropped) return otherwise;
@@ -251,8 +251,8 @@ private:
                             abbreviate(join(unknown, ", "), 200), "."),
                         cat("correct the projection", near.empty() ? "" : " (" + near + ")",
                             ", or read a column that may be absent with byName()")};
-      environment.suspect(
-          {Loss::ColumnMissing, column.value, [cause] { return cause; }, call_.step.name});
+      environment.suspect({Loss::ColumnMissing, column.value,
+                           [cause] { return std::optional(cause); }, call_.step.name});
     }
   }
 
@@ -270,7 +270,7 @@ private:
     }
     for (const auto& [place, cause] : misnamed_) {
       scanned_.suspicions.push_back(
-          {Loss::ColumnMissing, columns_[place].value, [cause] { return cause; }});
+          {Loss::ColumnMissing, columns_[place].value, [cause] { return std::optional(cause); }});
     }
     for (Suspicion& suspicion : scanned_.suspicions) {
       suspicion.step = call_.step.name;

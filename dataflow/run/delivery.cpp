@@ -75,10 +75,16 @@ void Delivery::add_cache(const Sink& sink,
 
 void Delivery::each(Medium medium, void (SinkWriter::*step)()) {
   for (Entry& entry : entries_) {
+    if (entry.medium == medium) timed(entry, [&] { (*entry.writer.*step)(); });
+  }
+}
+
+void Delivery::commit(Medium medium) {
+  for (Entry& entry : entries_) {
     if (entry.medium != medium) continue;
     const std::size_t reported = session_.transfer.written.size();
-    timed(entry, [&] { (*entry.writer.*step)(); });
-    if (step == &SinkWriter::commit) report_written(entry, reported);
+    timed(entry, [&] { entry.writer->commit(); });
+    report_written(entry, reported);
   }
 }
 
@@ -107,13 +113,13 @@ void Delivery::deliver() {
     each(Medium::Table, &SinkWriter::stage);
 
     // Of the commits, Delta's are the likeliest to fail, and a rename the least likely.
-    each(Medium::Delta, &SinkWriter::commit);
+    commit(Medium::Delta);
     transactions_.commit();
   } catch (const Error& error) {
     throw connectors::as_sql_failure(error);
   }
-  each(Medium::Table, &SinkWriter::commit);
-  each(Medium::Files, &SinkWriter::commit);
+  commit(Medium::Table);
+  commit(Medium::Files);
 
   each(Medium::Files, &SinkWriter::tidy);
   each(Medium::Delta, &SinkWriter::tidy);

@@ -32,6 +32,7 @@ private:
 
   static void timed(Entry& entry, const std::function<void()>& work);
   void each(Medium medium, void (SinkWriter::*step)());
+  void commit(Medium medium);
   void check_overwrites();
   void report_written(const Entry& entry, std::size_t first);
 

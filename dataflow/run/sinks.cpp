@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "connectors/servers/address.hpp"
 #include "core/json.hpp"
 
 namespace weir::dataflow {
@@ -18,6 +19,14 @@ void Transactions::begin() {
     member.database =
         transfer_.connections.database(member.service, transfer_.stop, transfer_.reporter);
     member.database->begin_transaction();
+
+    // With two logins to one database, a sink may wait for a lock that this very flow holds.
+    const auto is_same_database = [&](const auto& other) {
+      return connectors::without_login(other.first) == connectors::without_login(key);
+    };
+    if (transfer_.connections.kind_of(member.service) == "postgres" &&
+        std::ranges::count_if(members_, is_same_database) > 1)
+      member.database->execute_in_transaction("SET LOCAL lock_timeout = '30s'");
   }
 }
 

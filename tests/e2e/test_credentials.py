@@ -246,6 +246,13 @@ def test_headers_and_members_that_only_resemble_one_are_shown(factory, server):
     assert use["output"].items() >= row.items()
 
 
+def test_rows_that_are_asked_for_at_the_prompt_are_shown_whole(factory):
+    link = "https://example.com/a?token=1&page=2"
+    factory.write("weir.yaml", {"linkedServices": {"db": {"tsql": "a.db"}}})
+    assert factory.rows("db", f"SELECT '{link}' AS link") == [{"link": link}]
+    assert link in factory.cli("sql", "db", "-c", f"SELECT '{link}' AS link").stdout
+
+
 def test_a_partition_key_in_a_header_does_not_hide_the_data(factory, server):
     server.respond = lambda _: Reply({"region": "northern"})
     headers = {"x-ms-documentdb-partitionkey": "northern"}

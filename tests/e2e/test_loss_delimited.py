@@ -85,6 +85,16 @@ def test_one_column_whose_name_alone_holds_another_delimiter(db):
     assert db.read(from_csv()) == [{"name; or alias": "Ada"}, {"name; or alias": "Bob"}]
 
 
+def test_bare_delimiters_at_the_top_never_make_data_the_header(db):
+    seed(db)
+    db.put("a.csv", ",\n1,pen\n2,ink\n")
+    assert "may be no header" in reload(db, from_csv(), status=1)["message"]
+
+    db.put("a.csv", f",\n{CLEAN}")
+    assert "above this header" in reload(db, from_csv())["warnings"][0]
+    assert stored(db) == ROWS
+
+
 def test_a_header_alone_means_no_rows(db):
     seed(db)
     db.put("a.csv", "id,v\n")

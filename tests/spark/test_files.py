@@ -19,6 +19,7 @@ from copying import (
     tree,
 )
 from flows import csv_sink, csv_source, file_sink, file_source, table_sink
+from losses import allow
 from test_copy import to_parquet
 
 NAMED = ("partitionFileNames: ['f']", "partitionBy('hash', 1)")
@@ -62,6 +63,7 @@ def test_random_text_is_read_and_written_as_by_weir(
 
     for name in ("a.csv", "b [1].csv"):
         rows = [delimiter.join(field() for _ in range(3)) for _ in range(300)]
+        rows = [row for row in rows if row != delimiter * 2]  # Such a row has its file staged.
         flows.put(name, "\ufeff" + "\r\n".join([delimiter.join("pqr"), "", *rows]))
     steps = csv_source("", options, "rowUrlColumn: 'file'"), csv_sink("src", options, *NAMED)
     assert same_files(flows, router, *steps) == []
@@ -69,9 +71,18 @@ def test_random_text_is_read_and_written_as_by_weir(
 
 @pytest.mark.parametrize(
     "content",
-    [b"a,b\n1\n2,3\n", b"a,b\r1,2\r", "a,b\n1,2\n".encode("utf-16"), b'a,b\n1,x"y\n"\n",2\n'],
+    [
+        b"a,b\n1\n2,3\n",
+        b"a,b\n1,2\n,\n",
+        b"a, b\n1, 2\n",
+        b"a,b\n1,2\na,b\n",
+        b"a,b\r1,2\r",
+        "a,b\n1,2\n".encode("utf-16"),
+        b'a,b\n1,x"y\n"\n",2\n',
+    ],
 )
 def test_text_that_spark_would_misread_is_staged(flows, router, content):
+    allow(flows.factory, "short-row")
     flows.put("a.csv", content)
     assert same_files(flows, router, csv_source(), csv_sink("src", *NAMED)) == ["src"]
 
@@ -121,11 +132,12 @@ def test_large_input_is_split_among_tasks_and_files_and_keeps_its_order(flows, r
 # Copy
 
 
-def same_copy(flows, source, sink, **settings):
+def same_copy(flows, source, sink, allowed=(), **settings):
     """The output of the Copy on Spark."""
     seen = []
     for engine in ("embedded", "spark"):
         flows.configure(activities={"Main/Move": {"engine": engine}})
+        allow(flows.factory, *allowed)
         output = flows.copy(source, sink, **settings)
         files = {
             name: pq.read_table(flows.out / name) if name.endswith("parquet") else content
@@ -174,8 +186,8 @@ def test_parquet_files_are_merged(flows, sink):
 
 def test_a_copy_of_uneven_rows_is_made_by_weir_and_says_so(flows):
     flows.put("a.csv", "a,b\n1\n")
-    assert "engine" not in same_copy(flows, from_csv(), to_parquet())
-    assert flows.warned("Spark cannot read") and flows.warned("fewer than 2 columns")
+    assert "engine" not in same_copy(flows, from_csv(), to_parquet(), allowed=["short-row"])
+    assert flows.warned("Spark cannot read") and flows.warned("[short-row]")
 
 
 def test_a_copy_that_converts_or_would_lose_a_digit_is_refused(flows):

@@ -14,10 +14,13 @@ namespace weir::dataflow {
 namespace {
 
 bool counts_nanoseconds(const parquet::ColumnDescriptor& column) {
-  const auto* time =
-      dynamic_cast<const parquet::TimestampLogicalType*>(column.logical_type().get());
+  constexpr auto nanoseconds = parquet::LogicalType::TimeUnit::NANOS;
+  const parquet::LogicalType* type = column.logical_type().get();
+  const auto* moment = dynamic_cast<const parquet::TimestampLogicalType*>(type);
+  const auto* time_of_day = dynamic_cast<const parquet::TimeLogicalType*>(type);
   return column.physical_type() == parquet::Type::INT96 ||
-         (time && time->time_unit() == parquet::LogicalType::TimeUnit::NANOS);
+         (moment && moment->time_unit() == nanoseconds) ||
+         (time_of_day && time_of_day->time_unit() == nanoseconds);
 }
 
 std::int64_t nanoseconds_of(std::int64_t count) { return count; }

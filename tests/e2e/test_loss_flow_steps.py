@@ -3,6 +3,7 @@
 from datetime import date
 from decimal import Decimal
 
+import pyarrow as pa
 import pytest
 from adf import OneOf
 from flows import csv_source, file_sink, file_source
@@ -150,3 +151,12 @@ def test_files_of_different_types_are_judged_before_the_projection(flows):
 
     load(flows, parquet([7], [2.0]), source)
     assert flows.written() == [(7,), (2,)]
+
+
+def test_a_time_of_day_in_nanoseconds_is_judged_by_its_values(flows):
+    source = file_source("parquet")
+    run = load(flows, parquet(pa.array([1_000_000_700], pa.time64("ns"))), source, status=1)
+    assert_refused(run, "time-cut", "'v'")
+
+    load(flows, parquet(pa.array([1_000_001_000], pa.time64("ns"))), source)
+    assert flows.written() == [("00:00:01.000001",)]

@@ -9,8 +9,10 @@ namespace {
 // Going by names, so what a view reads is not seen.
 bool may_read_work_of(const std::string& script, const Endpoint& from, const Endpoint& to) {
   if (from.settings.has("sqlReaderStoredProcedureName")) return true;
-  const std::string query = from.settings.text("sqlReaderQuery", from.settings.text("query"));
-  if (!query.empty()) return may_share_a_table(script, query);
+  for (const char* key : {"sqlReaderQuery", "query", "oracleReaderQuery"}) {
+    const std::string query = from.settings.text(key);
+    if (!query.empty()) return may_share_a_table(script, query);
+  }
   if (only_empties(script, to.table())) return only_empties(script, from.table());
   return may_share_a_table(script, from.table().table);
 }

@@ -53,7 +53,8 @@ def test_an_option_of_the_script_does_not_reach_the_source(db, tables):
 
 
 @on(["postgres", "odbc"])
-def test_a_source_with_another_login_sees_the_work_of_the_script(db, tables):
+@pytest.mark.parametrize("key", ["sqlReaderQuery", "oracleReaderQuery"])
+def test_a_source_with_another_login_sees_the_work_of_the_script(db, tables, key):
     reader = f"reader_of_{db.database.name}"
     db.sql(f"CREATE ROLE {reader} SUPERUSER LOGIN PASSWORD 'a-long-password'")
     db.sql("INSERT INTO t (id) VALUES (1), (2)")
@@ -61,7 +62,7 @@ def test_a_source_with_another_login_sees_the_work_of_the_script(db, tables):
     services = {"db": db.database.binding(db.kind), "other": other.binding(db.kind)}
     db.factory.write("weir.yaml", {"linkedServices": services})
 
-    source = table_dataset("s", "other"), from_sql(MISSING_ROWS)[1]
+    source = table_dataset("s", "other"), {"type": "AzureSqlSource", key: MISSING_ROWS}
     assert_sound(load(db, source, "DELETE FROM t WHERE id <> 1"))
     assert stored(db, "id") == [(1,), (2,), (3,)]
 

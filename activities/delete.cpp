@@ -19,6 +19,9 @@ void list_tree(Store& store, const std::string& folder, std::vector<Entry>& into
   }
 }
 
+constexpr std::array name_filters{"wildcardFileName", "wildcardFolderPath", "prefix",
+                                  "fileListPath"};
+
 bool is_blank(const Value& value) {
   return value.is_null() || (value.is_string() && trim(value.string()).empty());
 }
@@ -26,9 +29,7 @@ bool is_blank(const Value& value) {
 bool is_computed(const Value& written) { return !expressions::Template(written).is_constant(); }
 
 bool chooses_by_name(const Properties& filters) {
-  return std::ranges::any_of(
-      std::array{"wildcardFileName", "wildcardFolderPath", "prefix", "fileListPath"},
-      [&](const char* key) { return filters.has(key); });
+  return std::ranges::any_of(name_filters, [&](const char* key) { return filters.has(key); });
 }
 
 // A parameter that was never given a value is empty or null, and ADF takes that for no filter at
@@ -39,10 +40,9 @@ void check_filters(const Context& context, const connectors::Endpoint& endpoint,
   const Properties filters = endpoint.settings.child("storeSettings");
   const bool names_a_file = !connectors::FileLocation(endpoint.dataset).file.empty();
   for (const auto& [key, value] : filters.value().object()) {
-    const bool narrows =
-        istarts_with(key, "modifiedDatetime") ||
-        (!names_a_file &&
-         is_one_of(key, "wildcardFileName wildcardFolderPath prefix fileListPath"));
+    const auto is_this = [&](const char* filter) { return iequals(filter, key); };
+    const bool narrows = istarts_with(key, "modifiedDatetime") ||
+                         (!names_a_file && std::ranges::any_of(name_filters, is_this));
     const bool is_meant = value.is_null() && !is_computed(written["storeSettings"][key]);
     if (narrows && is_blank(value) && !is_meant)
       reporter.lose(Loss::EmptyFilter, empty_filter(key));

@@ -31,16 +31,14 @@ Task<Value> run_script(Context& context, Connections& connections) {
     context.warn(
         "weir keeps a Script's logs in its output, and writes none to the external store.");
   }
+  const Reporter reporter = reporter_for(context, connections);
   connectors::ScriptOutput output({max_output_rows, max_output_bytes}, [&] {
-    reporter_for(context, connections)
-        .lose(Loss::LookupCut,
-              too_many_rows("Script", with_commas(max_output_rows) + " rows or 4 MB"));
+    reporter.lose(Loss::LookupCut,
+                  too_many_rows("Script", with_commas(max_output_rows) + " rows or 4 MB"));
   });
   try {
-    co_await context.blocking([&] {
-      run_blocks(context, *open_database(context, connections), reporter_for(context, connections),
-                 output);
-    });
+    co_await context.blocking(
+        [&] { run_blocks(context, *open_database(context, connections), reporter, output); });
   } catch (const Error& error) {
     throw sql_failure(error, "2011");
   }

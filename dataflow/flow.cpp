@@ -166,9 +166,7 @@ Losses certain_losses(const std::vector<Sink>& sinks,
   for (std::size_t i = 0; i < sinks.size(); ++i) {
     if (!places[i]) continue;
     const Sink& sink = sinks[i];
-    const bool starts_empty = places[i]->format == "delta" &&
-                              (sink.options.flag("overwrite") || sink.options.flag("truncate") ||
-                               sink.options.flag("deltaTruncate"));
+    const bool starts_empty = places[i]->format == "delta" && empties_delta_table(sink);
     if (is_one_of(places[i]->format, "table delta") && !starts_empty &&
         gets_all_marked_rows(sink)) {
       for (const Mark mark : sink.stream.ruled) {

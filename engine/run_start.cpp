@@ -16,10 +16,11 @@ void each_parameter(const Value& json,
                     const std::function<void(const std::string&, const Value&)>& use) {
   for (const Value& item : json.array()) each_parameter(item, use);
   for (const auto& [key, member] : json.object()) {
-    if (key != "parameters")
-      each_parameter(member, use);
-    else
+    if (key == "parameters") {
       for (const auto& [name, value] : member.object()) use(name, value);
+    } else {
+      each_parameter(member, use);
+    }
   }
 }
 

@@ -52,8 +52,9 @@ bool Spelling::observe_date(std::string_view text) {
   std::string_view rest = text;
   // A weekday or a time of day may come first.
   if (text.size() > 2 && (is_letter(text[0]) || text[1] == ':' || text[2] == ':')) {
-    const std::size_t space = text.rfind(' ', text.find_first_of("/-"));
-    rest = text.substr(text.find_first_of("/-") == text.npos ? text.find(' ') + 1 : space + 1);
+    const std::size_t separator = text.find_first_of("/-");
+    const std::size_t space = separator == text.npos ? text.find(' ') : text.rfind(' ', separator);
+    if (space != text.npos) rest = text.substr(space + 1);
   }
   const std::string_view left = take_digits(rest);
   if (left.empty() || left.size() > 2 || !take_one_of(rest, "/.-")) return false;

@@ -151,10 +151,7 @@ private:
   [[nodiscard]] bool redefines(const delta::Snapshot& snapshot) const {
     return snapshot.version < 0 || options_.flag("overwrite");
   }
-  [[nodiscard]] bool empties() const {
-    return options_.flag("overwrite") || options_.flag("truncate") ||
-           options_.flag("deltaTruncate");
-  }
+  [[nodiscard]] bool empties() const { return empties_delta_table(sink_); }
   [[nodiscard]] bool merges(const delta::Snapshot& snapshot) const {
     return !policy_.only_inserts() && !redefines(snapshot);
   }
@@ -342,6 +339,11 @@ private:
 };
 
 }  // namespace
+
+bool empties_delta_table(const Sink& sink) {
+  const Properties& options = sink.options;
+  return options.flag("overwrite") || options.flag("truncate") || options.flag("deltaTruncate");
+}
 
 void pause_after_conflict(int attempt, const std::stop_token& stop) {
   thread_local std::minstd_rand random{std::random_device()()};

@@ -47,6 +47,8 @@ std::unique_ptr<SinkWriter> prepare_table_sink(Session& session, const Sink& sin
 std::unique_ptr<SinkWriter> prepare_delta_sink(Session& session, const Sink& sink,
                                                const Place& place);
 
+// Whether a Delta sink removes the table's rows before it writes its own.
+bool empties_delta_table(const Sink& sink);
 // What a Delta sink throws if its table has changed since the flow read it.
 constexpr std::string_view stale_delta_read = "DeltaConcurrentChange";
 constexpr int most_delta_attempts = 100;

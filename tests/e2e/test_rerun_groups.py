@@ -128,12 +128,16 @@ def test_a_cancelled_rerun_keeps_what_it_mended(factory, steps, abc):
     assert again(factory, steps, first) == ["C"]
 
 
-def test_a_cancelled_rerun_of_children(factory, steps):
+def define_loop_of_children(factory, steps):
     item = "@{pipeline().parameters.item}"
     child = chain(steps.post("Copy", f"copy-{item}"), steps.post("Mark", f"mark-{item}"))
     define(factory, *child, name="Child", parameters=declare(item="String"))
     body = call("Call", "Child", parameters={"item": expression("@item()")})
     define(factory, for_each("Loop", "@split('a b c', ' ')", body, isSequential=True))
+
+
+def test_a_cancelled_rerun_of_children(factory, steps):
+    define_loop_of_children(factory, steps)
     first = fail_at(factory, steps, "mark-a", "mark-c")
     cancel_rerun_at(factory, steps, first, "mark-a")
     assert again(factory, steps, first) == ["mark-a", "mark-c"]
@@ -290,11 +294,7 @@ def test_an_until_is_mended_a_pass_at_a_time(factory, steps):
 
 
 def test_children_in_a_loop_are_mended_from_both_ends(factory, steps):
-    item = "@{pipeline().parameters.item}"
-    child = chain(steps.post("Copy", f"copy-{item}"), steps.post("Mark", f"mark-{item}"))
-    define(factory, *child, name="Child", parameters=declare(item="String"))
-    body = call("Call", "Child", parameters={"item": expression("@item()")})
-    define(factory, for_each("Loop", "@split('a b c', ' ')", body, isSequential=True))
+    define_loop_of_children(factory, steps)
     parent = fail_at(factory, steps, "copy-a", "mark-c")
     assert again(factory, steps, runs_of(factory, "Child")[0]) == ["copy-a", "mark-a"]
     assert again(factory, steps, parent) == ["mark-c"]

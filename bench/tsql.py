@@ -9,6 +9,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import joins
 from harness import Bench, compare
 
 BASELINE = "plain SQLite"
@@ -115,3 +116,4 @@ def scans(bench: Bench, rows: int) -> None:
 def measure(bench: Bench, rows: int) -> None:
     inserts(bench, rows)
     scans(bench, rows)
+    joins.measure(bench, rows)

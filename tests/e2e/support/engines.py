@@ -10,6 +10,8 @@ from decimal import Decimal
 import pytest
 from adf import ENDLESS_DELAY, ENDLESS_QUERY, define_stores, numbers, table_dataset
 from flows import Flows
+from harness import Factory
+from tds_server import run_tds_server
 
 SQL_SERVER = os.environ.get("WEIR_TEST_ODBC")
 ON_POSTGRES = ["postgres", "odbc"]
@@ -105,10 +107,23 @@ def _on_sql_server(factory):
     engine.sql(f"DROP DATABASE {name}")
 
 
+@contextlib.contextmanager
+def _on_own_server(factory):
+    """FreeTDS talking to `weir sql --listen`. This tries the ODBC path, but is no SQL Server."""
+    served = Engine(Factory(factory.root.parent / "served"), "tsql", {"tsql": "data/shop.db"})
+    with run_tds_server(served.factory) as server:
+        engine = Engine(factory, "freetds", {"odbc": server.odbc})
+        engine.sql, engine.select = served.sql, served.select
+        yield engine
+
+
 def open_engine(factory, request):
     kind = request.param
     if kind == "sqlserver":
         with _on_sql_server(factory) as engine:
+            yield engine
+    elif kind == "freetds":
+        with _on_own_server(factory) as engine:
             yield engine
     elif kind in ON_POSTGRES:
         yield OnPostgres(factory, kind, request.getfixturevalue("database"))

@@ -1,5 +1,6 @@
-"""What every database must do alike: embedded, PostgreSQL, and ODBC on psqlodbc.
+"""What every database must do alike: embedded, PostgreSQL, and ODBC on psqlodbc and FreeTDS.
 
+FreeTDS talks to `weir sql --listen`, which is not a test on SQL Server.
 WEIR_TEST_ODBC, a connection string with no Database, adds a real SQL Server.
 """
 
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
 
+import engines
 import pyarrow as pa
 import pytest
 from adf import copy, define, execute, lookup, script
@@ -20,7 +22,7 @@ from copying import (
     to_parquet,
     tree,
 )
-from engines import ALL, ON_POSTGRES, TYPED, on, open_engine
+from engines import ON_POSTGRES, on, open_engine
 from flows import table_sink
 from harness import HANG_SECONDS, only
 from losses import allow
@@ -28,6 +30,9 @@ from order_tables import OLD, exported, given, into, make_orders, orders, table,
 from relay import Relay
 from serving import wait_for
 from sql_activities import error_of, non_query, output_of, parameter, procedure
+
+TYPED = [*engines.TYPED, "freetds"]
+ALL = [*engines.ALL, "freetds"]
 
 db = pytest.fixture(open_engine)
 
@@ -222,7 +227,7 @@ def test_long_bytes(db):
 
 @on(ALL)
 def test_many_batches_both_ways(db):
-    count = 20_000 if db.kind == "odbc" else 140_000
+    count = 20_000 if db.kind in ("odbc", "freetds") else 140_000
     db.sql("CREATE TABLE counted (n bigint)")
     assert exported(db, from_sql(db.numbers(count) + " ORDER BY n"))["n"].to_pylist() == list(
         range(count)

@@ -65,8 +65,9 @@ std::optional<Error> try_building(const Path& folder, const std::vector<Path>& f
 }
 
 // A folder stands for its scripts, if they are all there.
-std::vector<Path> in_brief(const std::vector<Path>& files, const Path& root) {
+std::vector<Path> in_brief(const std::vector<Path>& files, const Path& root, bool takes_projects) {
   const auto is_whole = [&](const Path& folder) {
+    if (!takes_projects && !connectors::projects_under(folder).empty()) return false;
     return std::ranges::all_of(connectors::scripts_under(folder), [&](const Path& file) {
       return std::ranges::contains(files, file);
     });
@@ -109,7 +110,15 @@ InitScripts choose_init_scripts(const SchemaScripts& scripts, const Path& folder
     }
   }
 
-  for (const Path& entry : in_brief(files, scripts.root()))
+  // A folder with a project in it is built by that project, which is not what was tried.
+  std::vector<Path> entries = in_brief(files, scripts.root(), true);
+  const auto holds_project = [](const Path& entry) {
+    return !connectors::projects_under(entry).empty();
+  };
+  if (std::ranges::any_of(entries, holds_project) && try_building(base, entries))
+    entries = in_brief(files, scripts.root(), false);
+
+  for (const Path& entry : entries)
     chosen.entries.push_back(entry.lexically_proximate(base).string());
   return chosen;
 }

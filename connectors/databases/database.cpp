@@ -47,6 +47,13 @@ bool FirstRow::write(const Batch& batch) {
 
 std::vector<Path> Database::initialise(const std::vector<SqlScript>& scripts) {
   for (const SqlScript& script : scripts) {
+    if (script.project.empty()) continue;
+    throw Error("InvalidProject", "A .sqlproj or a .dacpac goes only with a tsql binding.",
+                "bind the service to tsql, or give init a pattern such as db/**/*.sql",
+                {script.project.string()});
+  }
+
+  for (const SqlScript& script : scripts) {
     try {
       IgnoredResults ignored;
       execute_script(script, ignored);

@@ -33,6 +33,11 @@ struct SqlScript {
   std::string text;
   Path file;                       // Empty if it is from none.
   NameMap<std::string> variables;  // For sqlcmd's $(name).
+
+  // The rest is for init scripts.
+  std::size_t stage = 0;     // Scripts may wait for others of their stage. Lower stages come first.
+  Path project;              // The .sqlproj or .dacpac that it is run for, if any.
+  bool always_runs = false;  // Even if another script includes it.
 };
 
 struct TableName {

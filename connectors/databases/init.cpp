@@ -4,8 +4,15 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <set>
+#include <span>
+#include <utility>
 
+#include "connectors/projects/build_plan.hpp"
+#include "connectors/projects/windows_paths.hpp"
+#include "connectors/stores/store.hpp"
 #include "core/encoding.hpp"
 #include "core/json.hpp"
 #include "core/terms.hpp"
@@ -14,22 +21,6 @@ namespace weir::connectors {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Ignores case, and puts 2 before 10.
-bool is_before(const Path& a, const Path& b) {
-  const auto key = [](const Path& path) {
-    std::string text;
-    std::size_t digits = 0;
-    for (const char c : lower(path.string()) + '\0') {
-      if (!is_digit(c) && digits > 0)
-        text.insert(text.size() - digits, 20 - std::min<std::size_t>(digits, 20), '0');
-      digits = is_digit(c) ? digits + 1 : 0;
-      text += c == '/' ? '\1' : c;
-    }
-    return text + path.string();
-  };
-  return key(a) < key(b);
-}
 
 // Hidden files and a project's build output are passed over.
 void find_scripts(const Path& base, std::span<const Path> pattern, std::vector<Path>& found) {
@@ -58,29 +49,54 @@ void find_scripts(const Path& base, std::span<const Path> pattern, std::vector<P
   }
 }
 
-std::vector<Path> files_of(const Init& init) {
-  std::vector<Path> files;
+std::vector<Path> find_in_order(const Path& base, std::span<const Path> pattern) {
+  std::vector<Path> found;
+  find_scripts(base, pattern, found);
+  std::ranges::sort(found, is_path_before);
+  return found;
+}
+
+// The scripts and projects that an entry stands for.
+std::vector<Path> files_of(const Path& entry, const Init& init) {
+  const Path whole =
+      fs::absolute(fs::exists(entry) ? entry : Path(replace_all(entry.string(), "\\", "/")))
+          .lexically_normal();
+  const Path relative = whole.relative_path();
+  std::vector<Path> found =
+      find_in_order(whole.root_path(), std::vector<Path>(relative.begin(), relative.end()));
+  if (fs::is_directory(whole)) found.append_range(projects_under(whole));
+
+  if (found.empty()) {
+    throw Error(
+        "InitScriptMissing",
+        cat("There is no SQL file at '", entry.lexically_proximate(init.folder).string(), "'."),
+        cat("init: takes files, folders, projects and patterns such as sql/**/*.sql, relative to ",
+            term::configuration));
+  }
+  for (Path& file : found) file = file.lexically_normal();
+  return found;
+}
+
+BuildPlan plan_of(const Init& init) {
+  BuildPlan plan(init.variables);
+  ProjectSet known;
   for (const Path& entry : init.entries) {
-    const Path whole =
-        fs::absolute(fs::exists(entry) ? entry : Path(replace_all(entry.string(), "\\", "/")))
-            .lexically_normal();
-    const Path relative = whole.relative_path();
-    std::vector<Path> found;
-    find_scripts(whole.root_path(), std::vector<Path>(relative.begin(), relative.end()), found);
-    if (found.empty()) {
-      throw Error(
-          "InitScriptMissing",
-          cat("There is no SQL file at '", entry.lexically_proximate(init.folder).string(), "'."),
-          cat("init: takes files, folders and patterns such as sql/**/*.sql, relative to ",
-              term::configuration));
-    }
-    std::ranges::sort(found, is_before);
-    for (const Path& file : found) {
-      if (!std::ranges::contains(files, file.lexically_normal()))
-        files.push_back(file.lexically_normal());
+    std::vector<Path> scripts;
+    std::vector<Path> projects;
+    for (const Path& file : files_of(entry, init))
+      (is_project(file) ? projects : scripts).push_back(file);
+
+    for (const Path& project : known.outermost(projects))
+      plan.add_deployment(known.with_parts(project));
+
+    for (const Path& script : scripts) {
+      const auto decides = [&](const Path& project) {
+        return governs(known.read(project), script);
+      };
+      if (std::ranges::none_of(projects, decides)) plan.add_script(script);
     }
   }
-  return files;
+  return plan;
 }
 
 Path record_of(const Path& file) {
@@ -93,6 +109,8 @@ std::string shown(const Init& init, const Path& file) {
 
 // The same whichever line ends git gave the file.
 std::string fingerprint(const Path& file) {
+  if (iends_with(file.string(), ".dacpac"))
+    return sha256_hex(read_all(*read_file(File(file, O_RDONLY)), fs::file_size(file)));
   return sha256_hex(replace_all(read_text_file(file), "\r", ""));
 }
 
@@ -104,32 +122,54 @@ std::string fingerprint(const NameMap<std::string>& variables) {
 
 }  // namespace
 
+std::vector<Path> projects_under(const Path& folder) {
+  const std::array<Path, 2> pattern = {"**", "*.sqlproj"};
+  std::vector<Path> found = find_in_order(folder, pattern);
+
+  // A folder with such a name gives its scripts.
+  std::erase_if(found, [](const Path& file) { return !is_project(file); });
+  return found;
+}
+
 std::vector<Path> scripts_under(const Path& folder) {
-  std::vector<Path> found;
-  find_scripts(folder, {}, found);
-  std::ranges::sort(found, is_before);
+  const auto in_full = [](const Path& file) { return fs::absolute(file).lexically_normal(); };
+
+  std::vector<Project> projects;
+  std::set<Path> run;
+  for (const Path& file : projects_under(folder)) {
+    try {
+      Project project = read_project(in_full(file));
+      run.insert_range(files_run_by(project));
+      projects.push_back(std::move(project));
+    } catch (const Error&) {
+      continue;  // What cannot be read excludes nothing. It is for `init` to say what is wrong.
+    }
+  }
+
+  std::vector<Path> found = find_in_order(folder, {});
+  std::erase_if(found, [&](const Path& script) {
+    const Path file = in_full(script);
+    const auto decides = [&](const Project& project) { return governs(project, file); };
+    return !run.contains(file) && std::ranges::any_of(projects, decides);
+  });
   return found;
 }
 
 void Init::run(Database& database, const Path& file) const {
   Object fingerprints;
   try {
-    std::vector<SqlScript> scripts;
-    for (const Path& script : files_of(*this)) {
-      try {
-        scripts.push_back({read_text_file(script), script, variables});
-      } catch (const Error& error) {
-        throw error.at({script.string()});
-      }
-      fingerprints.set(shown(*this, script), fingerprint(script));
-    }
+    const BuildPlan plan = plan_of(*this);
+    const std::vector<SqlScript> scripts = plan.read_scripts();
+    for (const Path& source : plan.files())
+      fingerprints.set(shown(*this, source), fingerprint(source));
+
     Object others;
     for (const Path& script : database.initialise(scripts))
       others.set(shown(*this, script), fingerprint(script));
     database.settle();
     const Value record = Object{
         {"scripts", fingerprints}, {"included", others}, {"variables", fingerprint(variables)}};
-    if (!scripts.empty() || fs::exists(record_of(file)))
+    if (!plan.files().empty() || fs::exists(record_of(file)))
       File(record_of(file), O_WRONLY | O_CREAT | O_TRUNC).write(to_json(record));
   } catch (Error& error) {
     if (!error.where.file.empty()) error.where.file = shown(*this, error.where.file);
@@ -143,7 +183,8 @@ std::vector<std::string> Init::changes(const Path& file) const try {
   const Value record = parse_json(read_text_file(record_of(file)));
   std::vector<std::string> phrases;
   std::vector<std::string> names;
-  for (const Path& script : files_of(*this)) {
+  const BuildPlan plan = plan_of(*this);
+  for (const Path& script : plan.files()) {
     if (!record["scripts"].object().find_exact(names.emplace_back(shown(*this, script))))
       phrases.push_back(names.back() + " is new");
   }

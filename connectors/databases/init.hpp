@@ -7,7 +7,10 @@
 
 namespace weir::connectors {
 
-// Every SQL file below a folder, in the order in which `init` would run them.
+// Every .sqlproj below a folder, by name.
+std::vector<Path> projects_under(const Path& folder);
+
+// Every SQL file below a folder, by name, less those that a project there would never run.
 std::vector<Path> scripts_under(const Path& folder);
 
 // The scripts that make an embedded database. What they were when they ran is recorded beside it.
@@ -18,7 +21,7 @@ struct Init {
   [[nodiscard]] std::vector<std::string> changes(const Path& file) const;
 
   Path folder;                // What paths in messages and in the record are relative to.
-  std::vector<Path> entries;  // Files, folders and patterns.
+  std::vector<Path> entries;  // Files, folders, patterns and projects.
   NameMap<std::string> variables;
 };
 

@@ -178,8 +178,7 @@ public:
     adapter.flush();
   }
 
-  // As in an SSDT project, the pre- and post-deployment scripts go round the rest, and a file that
-  // another includes is not run on its own.
+  // A file that another includes is not run on its own, unless a project deploys it.
   std::vector<Path> initialise(const std::vector<SqlScript>& scripts) override {
     std::vector<Result<tsql::Script>> expanded;
     std::vector<Path> included;
@@ -197,24 +196,20 @@ public:
         expanded.emplace_back(std::unexpected(error));
       }
     }
-    std::array<std::vector<tsql::Script>, 3> stages;
+
+    std::map<std::size_t, std::vector<tsql::Script>> stages;
     for (std::size_t i = 0; i < scripts.size(); ++i) {
-      if (std::ranges::contains(included,
-                                std::filesystem::absolute(scripts[i].file).lexically_normal()))
-        continue;
+      const Path file = std::filesystem::absolute(scripts[i].file).lexically_normal();
+      if (!scripts[i].always_runs && std::ranges::contains(included, file)) continue;
       if (!expanded[i]) throw Error(expanded[i].error());
       for (const auto& warning : expanded[i]->warnings)
         reporter_.warn(Notice::SqlVariableKept, warning);
-      std::string name = lower(scripts[i].file.filename().string());
-      std::erase_if(name, [](char c) { return !is_letter(c); });
-      stages[name.contains("predeploy")    ? 0
-             : name.contains("postdeploy") ? 2
-                                           : 1]
-          .push_back(std::move(*expanded[i]));
+      stages[scripts[i].stage].push_back(std::move(*expanded[i]));
     }
+
     IgnoredResults ignored;
     ResultAdapter adapter(ignored, reporter_);
-    for (const auto& stage : stages) session_.build(stage, adapter);
+    for (const auto& stage : stages) session_.build(stage.second, adapter);
     return included;
   }
 

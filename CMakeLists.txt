@@ -18,6 +18,7 @@ find_package(Parquet CONFIG REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(azure-identity-cpp CONFIG REQUIRED)
 find_package(azure-storage-blobs-cpp CONFIG REQUIRED)
 find_package(doctest CONFIG REQUIRED)
@@ -42,7 +43,7 @@ include(cmake/layers.cmake)
 weir_layer(core Boost::headers ICU::uc ICU::i18n OpenSSL::Crypto SQLite3::SQLite3
            Threads::Threads nlohmann_json::nlohmann_json spdlog::spdlog)
 weir_layer(expressions LibXml2::LibXml2)
-weir_layer(tsql SQLite3::SQLite3 ICU::uc)
+weir_layer(tsql SQLite3::SQLite3 ICU::uc ICU::i18n LibXml2::LibXml2 OpenSSL::Crypto ZLIB::ZLIB)
 weir_layer(connectors Arrow::arrow_shared Parquet::parquet_shared CURL::libcurl ICU::uc
            LibArchive::LibArchive LibXml2::LibXml2 SQLite3::SQLite3 Boost::headers OpenSSL::SSL
            ${FREEXL_LIBRARY} ${ODBC_LIBRARY} PostgreSQL::PostgreSQL Azure::azure-identity

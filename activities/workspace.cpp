@@ -73,7 +73,9 @@ Workspace::Workspace(WorkspaceOptions options, Redactor& redactor)
                                 : std::make_shared<pipelines::Factory>(locate_factory(options_))),
       state_(state_in(factory_->root(), options_)),
       connections_(adjusted(load_config(factory_->root(), options_), options_), state_,
-                   options_.clock, redactor) {}
+                   options_.clock, redactor) {
+  connections_.set_factory(factory_);
+}
 
 std::shared_ptr<const pipelines::Program> Workspace::link(pipelines::Kind kind,
                                                           std::string_view name) const {

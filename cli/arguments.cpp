@@ -88,6 +88,16 @@ private:
     command.add_option("--now", arguments_.now, now)->type_name("TIME");
   }
 
+  CLI::Option* add_certificate(CLI::App& command) {
+    CLI::Option* certificate =
+        command.add_option("--tls-cert", arguments_.certificate, "A certificate chain, as PEM")
+            ->type_name("FILE");
+    certificate->needs(command.add_option("--tls-key", arguments_.key, "Its private key, as PEM")
+                           ->type_name("FILE")
+                           ->needs(certificate));
+    return certificate;
+  }
+
   void add_run() {
     CLI::App& run = add(app, "run", "Run a pipeline and wait for it", run_command,
                         "  weir run Nightly\n"
@@ -250,12 +260,7 @@ private:
         ->allow_extra_args(false);
     serve.add_flag("--backfill", arguments_.backfill,
                    "Run the tumbling windows from before a trigger was first started");
-    CLI::Option* certificate =
-        serve.add_option("--tls-cert", arguments_.certificate, "A certificate chain, as PEM")
-            ->type_name("FILE");
-    certificate->needs(serve.add_option("--tls-key", arguments_.key, "Its private key, as PEM")
-                           ->type_name("FILE")
-                           ->needs(certificate));
+    add_certificate(serve);
     serve.add_flag("--allow-http", arguments_.allow_http,
                    "Serve without TLS on an address that is not loopback");
     serve
@@ -295,11 +300,20 @@ private:
     CLI::App& sql = add(
         app, "sql", "Run SQL on a linked service; with neither -c nor -f, at a prompt", sql_command,
         "  weir sql ls_sql -c \"SELECT TOP 5 * FROM dbo.Orders\"\n"
-        "  weir sql ls_sql -f sql/new_rows.sql");
+        "  weir sql ls_sql -f sql/new_rows.sql\n"
+        "  weir sql ls_sql --listen 127.0.0.1:1433");
     sql.add_option("service", arguments_.subject, "The linked service's name")->required();
     CLI::Option* text = sql.add_option_function<std::string>(
         "-c,--command", [this](const std::string& given) { arguments_.sql = given; }, "The SQL");
-    sql.add_option("-f,--file", arguments_.sql_file, "A script")->type_name("FILE")->excludes(text);
+    CLI::Option* file = sql.add_option("-f,--file", arguments_.sql_file, "A script")
+                            ->type_name("FILE")
+                            ->excludes(text);
+    CLI::Option* listen = sql.add_option("--listen", arguments_.listen,
+                                         "Serve the embedded database to SQL Server's clients")
+                              ->type_name("HOST:PORT")
+                              ->excludes(text)
+                              ->excludes(file);
+    add_certificate(sql)->needs(listen);
     sql.add_option("-v,--variable", arguments_.variables, "A value for sqlcmd's $(NAME)")
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);

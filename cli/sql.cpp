@@ -7,6 +7,7 @@
 #include "cli/inputs.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/line_editor.hpp"
+#include "cli/sql_listen.hpp"
 #include "cli/terminal.hpp"
 #include "connectors/rows/cells.hpp"
 #include "core/unicode.hpp"
@@ -205,7 +206,9 @@ int sql_command(const Arguments& arguments, Redactor& redactor) {
   datasets::Connections& connections = workspace.connections();
   const auto variables = given_variables(arguments, connections.script_variables(service));
   workspace.prepare_state();
-  if (arguments.rebuild) rebuild(connections, service, arguments.json && !script);
+  if (arguments.rebuild)
+    rebuild(connections, service, arguments.json && !script && arguments.listen.empty());
+  if (!arguments.listen.empty()) return listen_for_sql(arguments, connections, service);
   if (arguments.rebuild && !script) return 0;
   if (!script && (arguments.json || ::isatty(STDIN_FILENO) == 0))
     script = decode_text(std::string(std::istreambuf_iterator(std::cin), {}));

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <thread>
 
+#include <vector>
 #include "core/clock.hpp"
+#include "core/override.hpp"
 #include "core/text.hpp"
 
 namespace weir::sqlite {
@@ -116,7 +118,9 @@ Connection::Connection(const Path& file, std::stop_token stop)
       handle_,
       [](void* self, int waits) {
         std::this_thread::sleep_for(std::chrono::microseconds(200 * std::min(waits + 1, 50)));
-        return static_cast<Connection*>(self)->stop_.stop_requested() ? 0 : 1;
+        const auto* connection = static_cast<Connection*>(self);
+        const bool is_overdue = connection->wait_limit_ && waits >= *connection->wait_limit_;
+        return connection->stop_.stop_requested() || is_overdue ? 0 : 1;
       },
       this);
   sqlite3_progress_handler(
@@ -173,8 +177,21 @@ void create_database(const Path& file, const std::stop_token& stop,
   if (has_content(file) && !replace) return;
   const Path folder = std::filesystem::absolute(file).parent_path();
   std::filesystem::create_directories(folder);
+  // One database's scripts may need another, so this thread may hold the folder's lock already.
+  thread_local std::vector<Path> being_made;
+  const Path whole = std::filesystem::weakly_canonical(folder / file.filename());
+  if (std::ranges::contains(being_made, whole))
+    throw Error(
+        "InvalidScript",
+        cat("'", file.filename().string(), "' is needed to make a database that it needs itself."),
+        "move one side's use of the other into a procedure");
+  const bool is_held = std::ranges::contains(being_made, whole.parent_path(), &Path::parent_path);
+  std::vector<Path> with_this = being_made;
+  with_this.push_back(whole);
+  const Override making(being_made, std::move(with_this));
+
   const File guard(folder, O_RDONLY | O_DIRECTORY);
-  while (::flock(guard.descriptor(), LOCK_EX | LOCK_NB) != 0) {
+  while (!is_held && ::flock(guard.descriptor(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK && errno != EINTR) throw_file_error("lock", folder);
     sleep_thread(2 * ticks_per_millisecond, stop);
   }

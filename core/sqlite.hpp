@@ -88,6 +88,12 @@ public:
   // Runs `sql` even though `stop` has fired, if a transaction is open: for rolling back.
   void undo(const char* sql) noexcept;
 
+  // For a connection that outlasts an interrupted piece of work.
+  void set_stop(std::stop_token stop) { stop_ = std::move(stop); }
+  // From now on a wait for another writer fails, as busy, after about this many hundredths of a
+  // second. Nothing stands for no limit.
+  void limit_waits(std::optional<int> hundredths) { wait_limit_ = hundredths; }
+
   // A registered function hands over what it threw, for the statement that called it to throw.
   void defer(std::exception_ptr thrown) { deferred_ = std::move(thrown); }
   [[noreturn]] void fail(int result);
@@ -97,6 +103,7 @@ private:
   Path file_;
   std::stop_token stop_;
   bool undoing_ = false;
+  std::optional<int> wait_limit_;
   std::exception_ptr deferred_;
 };
 

@@ -54,6 +54,8 @@ struct TimeZone::Rules {
   std::unique_ptr<icu::TimeZone> zone;
 };
 
+const std::vector<std::string>& TimeZone::ids() { return all_windows_ids(); }
+
 TimeZone::TimeZone(std::string_view windows_id)
     : rules_(std::make_shared<Rules>(
           std::unique_ptr<icu::TimeZone>(icu::TimeZone::createTimeZone(find_zone(windows_id))))),

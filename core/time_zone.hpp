@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include <string>
+#include <vector>
 #include "core/timestamp.hpp"
 
 namespace weir {
@@ -13,6 +15,8 @@ class TimeZone {
 public:
   // Throws, with the nearest id, if there is no such zone.
   explicit TimeZone(std::string_view windows_id);
+
+  static const std::vector<std::string>& ids();
 
   [[nodiscard]] bool is_utc() const { return utc_; }
   // What to add to the UTC moment to get the local time.

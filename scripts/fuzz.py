@@ -14,6 +14,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from tds_seeds import tds
+
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -86,9 +88,9 @@ def delimited() -> Iterator[str]:
     yield "\0\x26'a'||b\r\n\\N||'c''d'~~"
 
 
-SEEDS: dict[str, Callable[[], Iterator[str]]] = {
+SEEDS: dict[str, Callable[[], Iterator[str | bytes]]] = {
     seeds.__name__: seeds
-    for seeds in (expressions, tsql, flows, definitions, dates, delta, delimited)
+    for seeds in (expressions, tsql, tds, flows, definitions, dates, delta, delimited)
 }
 
 
@@ -98,7 +100,7 @@ def fuzz(program: Path, target: str) -> bool:
     corpus.mkdir(parents=True, exist_ok=True)
     findings.mkdir(parents=True, exist_ok=True)
     for seed in SEEDS[target]():
-        content = seed.encode(errors="replace")
+        content = seed if isinstance(seed, bytes) else seed.encode(errors="replace")
         (corpus / hashlib.sha1(content).hexdigest()).write_bytes(content)
     log = corpus.with_suffix(".log")
     options = [

@@ -7,6 +7,7 @@
 #include "core/json.hpp"
 #include "core/text.hpp"
 #include "core/unicode.hpp"
+#include "tsql/catalog_json.hpp"
 #include "tsql/error.hpp"
 #include "tsql/syntax/parser.hpp"
 #include "tsql/values/collation.hpp"
@@ -16,113 +17,6 @@ namespace weir::tsql {
 namespace {
 
 constexpr std::int64_t application_id = 0x77656972;  // "weir"
-constexpr std::int64_t format_version = 1;
-
-// In the order of Constraint::Kind.
-constexpr std::array<std::string_view, 7> constraint_kinds = {
-    "primary key", "unique", "unique index", "index", "foreign key", "check", "default"};
-
-Array to_array(const std::vector<std::string>& texts) { return {texts.begin(), texts.end()}; }
-
-std::vector<std::string> to_texts(const Value& array) {
-  std::vector<std::string> texts;
-  for (const Value& item : array.array()) texts.push_back(item.string());
-  return texts;
-}
-
-Value encode(const CatalogObject& object) {
-  Array columns;
-  for (const Column& column : object.columns) {
-    const auto& identity = column.identity;
-    columns.emplace_back(
-        Object{{"id", column.id},
-               {"name", column.name},
-               {"type", column.type.text()},
-               {"nullable", column.nullable},
-               {"computed", column.computed},
-               {"collation", static_cast<int>(column.collation)},
-               {"declared", column.declared},
-               {"generated", static_cast<int>(column.generated)},
-               {"hidden", column.hidden},
-               {"identity", identity ? Array{identity->seed, identity->step} : Value()}});
-  }
-  Array constraints;
-  for (const Constraint& rule : object.constraints) {
-    constraints.emplace_back(Object{{"id", rule.id},
-                                    {"kind", constraint_kinds[static_cast<std::size_t>(rule.kind)]},
-                                    {"name", rule.name},
-                                    {"columns", to_array(rule.columns)},
-                                    {"expression", rule.expression},
-                                    {"enabled", rule.enabled},
-                                    {"parent", rule.parent_id},
-                                    {"parentColumns", to_array(rule.parent_columns)},
-                                    {"onDelete", rule.on_delete},
-                                    {"onUpdate", rule.on_update}});
-  }
-  const auto& [start, step, least, most, cycles] = object.sequence;
-  return Object{{"kind", object.kind},
-                {"schema", object.schema},
-                {"name", object.name},
-                {"source", object.source},
-                {"columns", columns},
-                {"constraints", constraints},
-                {"code", object.code},
-                {"created", object.created},
-                {"modified", object.modified},
-                {"horizon", object.horizon},
-                {"parent", object.parent_id},
-                {"enabled", object.enabled},
-                {"tracking", static_cast<int>(object.tracking)},
-                {"sequence", Array{start, step, least, most, cycles}}};
-}
-
-CatalogObject decode(std::int64_t id, const Value& json, bool temporary) {
-  CatalogObject object{id, json["kind"].string(), json["schema"].string(), json["name"].string(),
-                       json["source"].string()};
-  object.temporary = temporary;
-  object.code = json["code"].string();
-  object.created = json["created"].integer();
-  object.modified = json["modified"].integer();
-  object.horizon = json["horizon"].integer();
-  object.parent_id = json["parent"].integer();
-  object.enabled = json["enabled"].boolean();
-  object.tracking = static_cast<Tracking>(json["tracking"].integer());
-  if (const Array& parts = json["sequence"].array(); parts.size() == 5)
-    object.sequence = {parts[0].integer(), parts[1].integer(), parts[2].integer(),
-                       parts[3].integer(), parts[4].boolean()};
-  for (const Value& entry : json["columns"].array()) {
-    Column column{entry["id"].integer(),
-                  entry["name"].string(),
-                  parse_type(entry["type"].string()),
-                  entry["nullable"].boolean(),
-                  std::nullopt,
-                  entry["computed"].string(),
-                  static_cast<Collation>(entry["collation"].integer()),
-                  entry["declared"].string(),
-                  static_cast<ast::Generated>(entry["generated"].integer()),
-                  entry["hidden"].boolean()};
-    if (const Array& identity = entry["identity"].array(); !identity.empty()) {
-      column.identity = {identity.at(0).integer(), identity.at(1).integer()};
-    }
-    object.columns.push_back(std::move(column));
-  }
-  for (const Value& entry : json["constraints"].array()) {
-    const auto kind =
-        std::ranges::find(constraint_kinds, entry["kind"].string()) - constraint_kinds.begin();
-    object.constraints.push_back({{static_cast<Constraint::Kind>(kind),
-                                   entry["name"].string(),
-                                   to_texts(entry["columns"]),
-                                   entry["expression"].string(),
-                                   {},
-                                   to_texts(entry["parentColumns"]),
-                                   entry["onDelete"].string(),
-                                   entry["onUpdate"].string()},
-                                  entry["id"].integer(),
-                                  entry["parent"].integer(),
-                                  entry["enabled"].boolean()});
-  }
-  return object;
-}
 
 std::string name_key(std::string_view schema, std::string_view name, bool of_type = false) {
   return unicode_lower(
@@ -147,9 +41,16 @@ const Column* CatalogObject::identity() const {
   return found == columns.end() ? nullptr : &*found;
 }
 
-std::string CatalogObject::full_name() const { return temporary ? name : cat(schema, ".", name); }
+std::string CatalogObject::full_name() const {
+  return has_schema() ? cat(schema, ".", name) : name;
+}
 
-std::string CatalogObject::sql() const { return cat(temporary ? "work.x" : "main.t", id); }
+std::string CatalogObject::option(std::string_view wanted) const {
+  const auto found = options.find(wanted);
+  return found == options.end() ? "" : found->second;
+}
+
+std::string CatalogObject::sql() const { return cat(store, temporary ? "x" : "t", id); }
 
 std::optional<std::size_t> CatalogObject::find_column(std::string_view wanted) const {
   for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -177,6 +78,14 @@ const Constraint* CatalogObject::primary_key() const {
   return found == constraints.end() ? nullptr : &*found;
 }
 
+const Constraint* CatalogObject::clustered_index() const {
+  for (const Constraint& rule : constraints) {
+    if (rule.clustered == true) return &rule;
+  }
+  const Constraint* key = primary_key();
+  return key && !key->clustered ? key : nullptr;
+}
+
 const Constraint* CatalogObject::default_of(const Column& column) const {
   const auto found = std::ranges::find_if(constraints, [&](const Constraint& rule) {
     return rule.kind == Constraint::Kind::Default && rule.columns[0] == column.name;
@@ -188,18 +97,21 @@ const Constraint* CatalogObject::default_of(const Column& column) const {
 // whichever session or process it was read.
 struct Catalog::Snapshot {
   std::int64_t stamp = 0;
+  std::string store;
   std::map<std::int64_t, ObjectPointer> by_id;
   std::map<std::string, ObjectPointer> by_name;
   std::map<std::int64_t, ObjectPointer> triggers;
+  std::map<std::int64_t, ObjectPointer> indexed_views;
 
   void add(const ObjectPointer& object) {
     by_id[object->id] = by_name[name_key(*object)] = object;
     if (object->kind == "TRIGGER") triggers[object->id] = object;
+    if (object->kind == "VIEW" && !object->constraints.empty()) indexed_views[object->id] = object;
   }
 };
 
 void Catalog::create(sqlite::Connection& connection, bool temporary) {
-  const std::string_view prefix = temporary ? "work." : "main.";
+  const std::string_view prefix = temporary ? temporary_store : "main.";
   connection.execute(cat(
       "CREATE TABLE ", prefix, "weir_objects (id INTEGER PRIMARY KEY, definition TEXT NOT NULL);",
       "CREATE TABLE ", prefix, "weir_counters (object INTEGER PRIMARY KEY, last INTEGER);",
@@ -208,30 +120,32 @@ void Catalog::create(sqlite::Connection& connection, bool temporary) {
   if (temporary) return;
   connection.execute(
       cat("PRAGMA application_id = ", application_id, "; PRAGMA user_version = ", format_version));
-  Catalog catalog(connection, false);
+  Catalog catalog(connection);
   catalog.save({.id = 1, .kind = "SCHEMA", .name = "dbo"});
-  catalog.save({.id = 2, .kind = "DATABASE"});
+  catalog.save({.id = database_entry, .kind = "DATABASE"});
 }
 
-void Catalog::check_format(sqlite::Connection& connection, const Path& file) {
-  if (connection.query_integer("PRAGMA application_id") != application_id) {
+std::int64_t Catalog::format_of(sqlite::Connection& connection, const Path& file,
+                                const std::string& store) {
+  if (connection.query_integer(cat("PRAGMA ", store, "application_id")) != application_id) {
     throw Error("InvalidDatabase", cat("'", file.string(), "' is not an embedded T-SQL database."),
                 "bind a plain SQLite file with sqlite: in place of tsql:");
   }
-  if (const auto version = connection.query_integer("PRAGMA user_version");
-      version != format_version) {
+  const std::int64_t version = connection.query_integer(cat("PRAGMA ", store, "user_version"));
+  if (version < 1 || version > format_version) {
     throw Error("InvalidDatabase",
                 cat("'", file.string(), "' has format ", version, ", and this weir reads format ",
                     format_version, "."),
                 "upgrade weir");
   }
+  return version;
 }
 
-Catalog::Catalog(sqlite::Connection& connection, bool temporary)
+Catalog::Catalog(sqlite::Connection& connection, std::string store)
     : connection_(connection),
-      temporary_(temporary),
-      prefix_(temporary ? "work." : "main."),
-      read_stamp_(connection, cat("SELECT stamp FROM ", prefix_, "weir_state")) {}
+      store_(std::move(store)),
+      statements_(connection),
+      read_stamp_(connection, cat("SELECT stamp FROM ", store_, "weir_state")) {}
 
 const Catalog::Snapshot& Catalog::current() {
   read_stamp_.with().step();
@@ -243,16 +157,20 @@ const Catalog::Snapshot& Catalog::current() {
   static std::mutex mutex;
   static std::deque<std::shared_ptr<const Snapshot>> recent;
   std::unique_lock lock(mutex);
-  const auto known = std::ranges::find(recent, stamp, &Snapshot::stamp);
+  const auto known = std::ranges::find_if(
+      recent, [&](const auto& one) { return one->stamp == stamp && one->store == store_; });
   if (known != recent.end()) return *(snapshot_ = *known);
   lock.unlock();
 
-  auto loaded = std::make_shared<Snapshot>(stamp);
-  sqlite::Statement rows(connection_, cat("SELECT id, definition, stamp FROM ", prefix_,
-                                          "weir_objects, ", prefix_, "weir_state"));
+  auto loaded = std::make_shared<Snapshot>(stamp, store_);
+  sqlite::Statement rows(connection_, cat("SELECT id, definition, stamp FROM ", store_,
+                                          "weir_objects, ", store_, "weir_state"));
   while (rows.step()) {
-    loaded->add(std::make_shared<CatalogObject>(
-        decode(rows.integer(0), parse_json(rows.text(1)), temporary_)));
+    auto object =
+        std::make_shared<CatalogObject>(decode(rows.integer(0), parse_json(rows.text(1))));
+    object->store = store_;
+    object->temporary = store_ == temporary_store;
+    loaded->add(object);
     loaded->stamp = rows.integer(2);
   }
   lock.lock();
@@ -285,6 +203,12 @@ std::vector<ObjectPointer> Catalog::triggers() {
   return objects;
 }
 
+std::vector<ObjectPointer> Catalog::indexed_views() {
+  std::vector<ObjectPointer> objects;
+  for (const auto& entry : current().indexed_views) objects.push_back(entry.second);
+  return objects;
+}
+
 std::vector<ObjectPointer> Catalog::all() {
   std::vector<ObjectPointer> objects;
   for (const auto& entry : current().by_id) objects.push_back(entry.second);
@@ -304,32 +228,34 @@ std::vector<std::pair<ObjectPointer, const Constraint*>> Catalog::references_to(
 }
 
 std::int64_t Catalog::new_id() {
-  return connection_.query_integer(
-      cat("UPDATE ", prefix_, "weir_state SET last_id = last_id + 1 RETURNING last_id"));
+  return statements_.integer(
+      cat("UPDATE ", store_, "weir_state SET last_id = last_id + 1 RETURNING last_id"));
 }
 
 std::int64_t Catalog::row_version() {
-  return connection_.query_integer(cat("SELECT row_version FROM ", prefix_, "weir_state"));
+  return statements_.integer(cat("SELECT row_version FROM ", store_, "weir_state"));
 }
 
 std::int64_t Catalog::next_row_version() {
-  return connection_.query_integer(cat(
-      "UPDATE ", prefix_, "weir_state SET row_version = row_version + 1 RETURNING row_version"));
+  return statements_.integer(
+      cat("UPDATE ", store_, "weir_state SET row_version = row_version + 1 RETURNING row_version"));
 }
 
 void Catalog::save(const CatalogObject& object) {
   current();
   sqlite::Statement(connection_,
-                    cat("INSERT OR REPLACE INTO ", prefix_, "weir_objects VALUES (?, ?)"))
+                    cat("INSERT OR REPLACE INTO ", store_, "weir_objects VALUES (?, ?)"))
       .with(object.id, to_json(encode(object)))
       .run();
-  replace(object.id, std::make_shared<CatalogObject>(object));
+  auto saved = std::make_shared<CatalogObject>(object);
+  saved->store = store_;
+  replace(object.id, saved);
 }
 
 void Catalog::remove(const CatalogObject& object) {
   current();
-  connection_.execute(cat("DELETE FROM ", prefix_, "weir_objects WHERE id = ", object.id,
-                          "; DELETE FROM ", prefix_,
+  connection_.execute(cat("DELETE FROM ", store_, "weir_objects WHERE id = ", object.id,
+                          "; DELETE FROM ", store_,
                           "weir_counters WHERE abs(object) = ", object.id));
   replace(object.id, nullptr);
 }
@@ -339,23 +265,24 @@ void Catalog::replace(std::int64_t id, const ObjectPointer& object) {
   if (const auto old = changed->by_id.extract(id)) {
     changed->by_name.erase(name_key(*old.mapped()));
     changed->triggers.erase(id);
+    changed->indexed_views.erase(id);
   }
   if (object) changed->add(object);
-  changed->stamp = connection_.query_integer(
-      cat("UPDATE ", prefix_, "weir_state SET stamp = random() RETURNING stamp"));
+  changed->stamp = statements_.integer(
+      cat("UPDATE ", store_, "weir_state SET stamp = random() RETURNING stamp"));
   snapshot_ = std::move(changed);
 }
 
 std::optional<std::int64_t> Catalog::counter(std::int64_t key) {
-  sqlite::Statement query(connection_,
-                          cat("SELECT last FROM ", prefix_, "weir_counters WHERE object = ", key));
-  return query.step() && !query.is_null(0) ? std::optional(query.integer(0)) : std::nullopt;
+  const auto query =
+      statements_.lend(cat("SELECT last FROM ", store_, "weir_counters WHERE object = ?"));
+  return query->with(key).step() && !query->is_null(0) ? std::optional(query->integer(0))
+                                                       : std::nullopt;
 }
 
 void Catalog::set_counter(std::int64_t key, std::optional<std::int64_t> value) {
-  sqlite::Statement(connection_,
-                    cat("INSERT OR REPLACE INTO ", prefix_, "weir_counters VALUES (?, ?)"))
-      .with(key, value)
+  statements_.lend(cat("INSERT OR REPLACE INTO ", store_, "weir_counters VALUES (?, ?)"))
+      ->with(key, value)
       .run();
 }
 

@@ -9,17 +9,23 @@
 namespace weir::tsql {
 
 // What change tracking keeps for one table: a row for each change, with its version, its
-// operation, the columns that an update set, and the primary key. Nothing is ever cleaned away.
+// operation, the columns that an update set, the primary key, and any context. Nothing is ever
+// cleaned away.
 class ChangeLog {
 public:
   enum Operation : std::uint8_t { Inserted, Updated, Deleted };
 
-  static std::string table_sql(const CatalogObject& table) { return cat("main.k", table.id); }
+  static std::string table_sql(const CatalogObject& table) {
+    return cat(table.store, "k", table.id);
+  }
   // Starts an empty log, which is valid from the present version on.
   static void start(Context& context, const CatalogObject& table);
+  // The log's table alone, under a name of SQLite's.
+  static void create(Context& context, const CatalogObject& table, const std::string& name);
+  static void add_indexes(Context& context, const CatalogObject& table);
   static void drop(Context& context, const CatalogObject& table);
   // Of the last transaction that committed.
-  static std::int64_t current_version(Context& context);
+  static std::int64_t current_version(OpenDatabase& database);
 
   ChangeLog(Context& context, ObjectPointer table);
 
@@ -32,7 +38,7 @@ private:
   Context& context_;
   ObjectPointer table_;
   std::vector<std::size_t> key_;
-  sqlite::Statement insert_;
+  StatementCache::Loan insert_;
   std::optional<std::int64_t> version_;
 };
 

@@ -6,14 +6,19 @@
 #include <optional>
 #include <stop_token>
 
+#include <array>
+#include <set>
 #include "core/clock.hpp"
 #include "core/diagnostics.hpp"
 #include "core/override.hpp"
 #include "core/reporter.hpp"
 #include "core/text.hpp"
+#include "core/time_parser.hpp"
 #include "tsql/catalog.hpp"
 #include "tsql/error.hpp"
 #include "tsql/kernels.hpp"
+#include "tsql/lookups.hpp"
+#include "tsql/surroundings.hpp"
 #include "tsql/syntax/parser.hpp"
 
 namespace weir::tsql {
@@ -25,14 +30,26 @@ struct Firing {
   std::vector<std::size_t> assigned;
   std::vector<Row> deleted;
   std::vector<Row> inserted;
+  bool is_instead = false;  // Nothing was changed: that is left to an INSTEAD OF trigger.
 };
 
-// A cursor. Its rows are read when it opens.
+// A cursor. Its rows are read when it opens, and one that is not static reads a row again if its
+// table has changed since.
 struct RowCursor {
+  enum class Model : std::uint8_t { Static, Keyset, Dynamic };
+
   ast::QueryPointer query;
   NameMap<TypedDatum> variables;  // As they were when it was declared.
+  std::string declared_model;
+
+  Model model = Model::Static;
   std::optional<ResultSet> rows;
-  std::int64_t position = 0;  // From 1.
+  std::vector<ObjectPointer> tables;  // Those that the rows come from,
+  std::vector<Row> rowids;            // and where each row is in them.
+  std::int64_t position = 0;          // From 1.
+  bool is_on_row = false;
+  std::int64_t changes_seen = 0;
+  std::int64_t inserts_seen = 0;
 };
 
 // A batch, a call of a module, or a piece of dynamic SQL.
@@ -44,6 +61,7 @@ struct Frame {
   NameMap<std::pair<std::int64_t, std::string>> passed_tables;  // By their frames and names there.
   NameMap<RowCursor> cursors;
   const Firing* firing = nullptr;
+  const std::string* event_data = nullptr;  // In a trigger ON DATABASE.
 };
 
 // What SET changes. A procedure's changes end with it.
@@ -54,8 +72,40 @@ struct Settings {
   bool show_plan = false;
   bool ansi_nulls = true;
   bool quoted_identifier = true;
+  bool ansi_warnings = true;
+  bool arith_abort = true;
+  bool ansi_padding = true;
+  bool format_only = false;
+  bool implicit_transactions = false;
+  bool closes_cursors = false;
+  bool holds_read_locks = false;  // The isolation level is above READ COMMITTED.
+  std::int64_t row_limit = -1;
+  std::int64_t text_size = -1;
+  bool is_british = false;
+  DateOrder date_order = DateOrder::MonthDayYear;
   int first_weekday = 7;  // Monday is 1.
   ObjectPointer identity_insert;
+};
+
+// The session's own database, or another that it has named.
+struct OpenDatabase {
+  OpenDatabase(sqlite::Connection& connection, std::string database_name, Path path,
+               std::string store)
+      : name(std::move(database_name)),
+        file(std::move(path)),
+        catalog(connection, std::move(store)) {}
+
+  bool answers_to(std::string_view wanted);
+  Collation collation();
+
+  std::string name;
+  Path file;
+  Catalog catalog;
+
+  // Of this transaction, once it changes a row that is tracked, or one that is captured.
+  std::optional<std::int64_t> change_version;
+  std::optional<std::int64_t> capture_number;
+  std::uint32_t captured_rows = 0;
 };
 
 // The state of a session that statements read and change.
@@ -75,11 +125,21 @@ public:
   UserTypes user_types();
   // The parsed source of a view, procedure, function or trigger. It lasts as long as the session.
   const ast::Module& module(const CatalogObject& object);
+  // Of the current database, or of the session's temporary tables.
   Catalog& catalog(bool temporary = false);
+  Catalog& catalog_of(const CatalogObject& object);
   [[nodiscard]] bool has_temporaries() const { return temporaries_.has_value(); }
-  bool answers_to(std::string_view database);
-  // Refuses a name that points into another database.
-  void check_database(const ast::Name& name);
+
+  // The current one for an empty name; null if none has the name.
+  OpenDatabase* find_database(std::string_view name);
+  // The one that a name points into. Refuses one that is not there.
+  OpenDatabase& database_of(const ast::Name& name);
+  OpenDatabase& database_of(const CatalogObject& object);
+  // Starts a transaction of SQLite's, which holds the write lock of `locked` if that is not null.
+  void begin(OpenDatabase* locked);
+  // Within one, takes another database's lock too.
+  void lock(OpenDatabase& wanted);
+  void commit();
   void check_stop() const;
   void check_not_doomed() const;
 
@@ -89,12 +149,16 @@ public:
   Frame& frame() { return frames.back(); }
   NameMap<RowCursor>* cursors_with(const std::string& name);
 
-  Path file;
-  std::string database_name;
   Clock clock;
   std::stop_token stop;
   sqlite::Connection connection;
+  StatementCache statements;
   Kernels kernels;
+  Lookups lookups;
+  Surroundings surroundings;
+  std::deque<OpenDatabase> databases;  // The first is the session's own.
+  OpenDatabase* database = nullptr;    // Where names without a database are sought.
+  Collation collation;                 // Of text that has none of its own.
 
   std::deque<Frame> frames;
   std::vector<SqlError> caught;  // By the CATCH blocks that are running.
@@ -105,6 +169,16 @@ public:
   int fetch_status = 0;
   std::int64_t cursor_rows = 0;
   NameMap<RowCursor> global_cursors;
+  // How many statements have changed each table, and how many have added to it.
+  struct Writes {
+    std::int64_t changes = 0;
+    std::int64_t inserts = 0;
+  };
+  std::map<std::string, Writes> writes;
+  std::map<std::string, Datum> session_values;  // Each a sql_variant.
+  std::set<std::string> fixed_session_values;
+  Datum context_info;
+  std::optional<std::array<std::int64_t, 2>> random_state;
   // Values that a rollback must not give out again: the last, by table or sequence.
   std::map<ObjectPointer, std::int64_t> used_identities;
 
@@ -112,12 +186,17 @@ public:
   bool doomed = false;
   bool has_written = false;
   Ticks transaction_time = 0;
-  std::optional<std::int64_t>
-      change_version;           // Of this transaction, once it changes a tracked row.
+  Datum tracking_context;  // Of the statement that is running.
+  // A client may sit in an open transaction for hours, so its lock is taken only when it is needed.
+  bool defers_locks = false;
+  std::string session_id;  // Marks the ##tables that end with this session.
+  bool has_global_tables = false;
   std::vector<Firing> firings;  // Of the statement that is running.
 
   bool runs_script = false;
-  bool builds = false;  // The database is being made by its init scripts.
+  Path script_folder;            // Of the script that is running, if it is a file's.
+  bool skipped_a_table = false;  // Under NOEXEC.
+  bool builds = false;           // The database is being made by its init scripts.
   // If set, foreign keys to tables that are not there yet are put here, to be added later.
   std::vector<ast::DefineTable>* waiting_keys = nullptr;
 
@@ -126,10 +205,12 @@ public:
       call_function;
   std::function<void(Notice, const std::string&)> warn = [](Notice, const std::string&) {};
   std::function<void(Loss, const Cause&)> lose = [](Loss, const Cause&) {};
+  std::function<void(const std::string&)> print = [](const std::string&) {};
   int function_depth = 0;
 
 private:
-  std::optional<Catalog> catalog_;
+  OpenDatabase& attach(std::string_view name, const Path& file);
+
   std::optional<Catalog> temporaries_;
   std::map<std::string, ast::Module> modules_;
 };
@@ -137,8 +218,9 @@ private:
 // Makes one statement all or nothing, and gives it one view of the database.
 class Atomic {
 public:
-  // One that `writes` to the database file queues behind other writers first.
-  Atomic(Context& context, bool writes);
+  // One that `writes` to the current database queues behind other writers first.
+  Atomic(Context& context, bool writes) : Atomic(context, writes ? context.database : nullptr) {}
+  Atomic(Context& context, OpenDatabase* written);
   Atomic(const Atomic&) = delete;
   Atomic& operator=(const Atomic&) = delete;
   ~Atomic();
@@ -146,7 +228,7 @@ public:
   void commit();
 
 private:
-  sqlite::Connection& connection_;
+  Context& context_;
   bool nested_;
   bool finished_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "tsql/syntax/lexer.hpp"
@@ -28,6 +29,11 @@ public:
     if (part) visit(*part);
   }
 
+  void visit_module(const Module& module) {
+    notes_functions_ = true;
+    visit_all(module.body.statements, module.query);
+  }
+
   Effects effects;
 
 private:
@@ -52,6 +58,10 @@ private:
   void visit_statement(const Try& attempt) { visit_all(attempt.body, attempt.handler); }
   void visit_statement(const CursorCommand& cursor) { visit(cursor.query); }
   void visit_statement(const Truncate& truncate) { note(effects.writes, truncate.table); }
+  void visit_statement(const LoadFiles& load) {
+    effects.does_more = true;
+    note(effects.writes, load.table);
+  }
   void visit_statement(const DefineTable& table) { note(effects.writes, table.name); }
   void visit_statement(const AlterTable& alter) { note(effects.writes, alter.table); }
 
@@ -74,6 +84,8 @@ private:
 
   void visit(const Expression& value) {
     if (value.kind == Expression::Kind::NextValue) effects.does_more = true;
+    if (notes_functions_ && value.kind == Expression::Kind::Function)
+      note(effects.procedures, value.qualifier);
     visit_all(value.arguments, value.query, value.over, value.within_group);
   }
 
@@ -94,8 +106,12 @@ private:
   }
 
   void visit(const TableSource& source) {
-    if (source.kind != TableSource::Kind::Function && !is_common_table(source.name))
+    if (source.kind != TableSource::Kind::Function && source.kind != TableSource::Kind::Files &&
+        !is_common_table(source.name))
       note(effects.reads, source.name);
+    if (notes_functions_ && source.kind == TableSource::Kind::Function &&
+        !source.name.schema.empty())
+      note(effects.procedures, source.name);
     visit_all(source.query, source.arguments, source.sides, source.on);
   }
 
@@ -138,11 +154,11 @@ private:
   }
 
   static void note(std::vector<Name>& names, const Name& name) {
-    const bool is_shared = name.object.starts_with("##");
-    if (!name.object.empty() && (is_shared || !name.is_temporary())) names.push_back(name);
+    if (!name.object.empty() && !name.is_temporary()) names.push_back(name);
   }
 
   std::vector<std::string> common_tables_;
+  bool notes_functions_ = false;
 };
 
 // The parser passes over statements that mean nothing to the embedded database, but they would act
@@ -156,17 +172,33 @@ bool administers(std::string_view batch) {
 }
 
 std::optional<Name> emptied_by(const Statement& statement) {
-  if (const auto* truncate = std::get_if<Truncate>(&statement.body)) return truncate->table;
+  const auto* truncate = std::get_if<Truncate>(&statement.body);
+  if (truncate && truncate->partitions.empty()) return truncate->table;
 
   const auto* change = std::get_if<Change>(&statement.body);
   if (!change || change->merge || change->actions.size() != 1) return std::nullopt;
-  const bool takes_all = !change->where && !change->from && !change->top && change->with.empty();
+  const bool takes_all = !change->where && !change->from && !change->top && change->with.empty() &&
+                         change->current_of.empty();
   if (change->actions[0].kind != Action::Kind::Delete || !takes_all || !change->outputs.empty())
     return std::nullopt;
   return change->target.name;
 }
 
 }  // namespace
+
+std::vector<Name> names_used_by(const Module& module) {
+  Walk walk;
+  walk.visit_module(module);
+
+  NameMap<Name> names;
+  for (const auto* list : {&walk.effects.reads, &walk.effects.writes, &walk.effects.procedures}) {
+    for (const Name& name : *list) {
+      if (module.code != "TR" || !is_one_of(name.text(), "inserted deleted"))
+        names.emplace(name.text(), name);
+    }
+  }
+  return std::ranges::to<std::vector>(names | std::views::values);
+}
 
 std::optional<Effects> effects_of(std::string_view batch) try {
   const Batch parsed = parse_batch(batch, any_type);

@@ -20,6 +20,8 @@ struct Effects {
   std::optional<ast::Name> emptied;
 };
 
+// The tables, views, functions and procedures that a module names, each once.
+std::vector<ast::Name> names_used_by(const ast::Module& module);
 // Nothing for a batch that does not parse.
 std::optional<Effects> effects_of(std::string_view batch);
 

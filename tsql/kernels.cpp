@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include <memory>
+#include <optional>
+#include "core/override.hpp"
+#include "core/text.hpp"
 #include "tsql/error.hpp"
 #include "tsql/values/packed_rows.hpp"
 #include "tsql/values/storage.hpp"
@@ -18,6 +22,26 @@ struct [[gnu::packed]] Total {
   Int128 exact;
   double approximate;
   std::int64_t count;
+};
+
+// Welford's running sums, which keep their digits however large the mean is.
+struct Spread {
+  const Kernel* kernel;
+  double mean;
+  double squares;
+  std::int64_t count;
+};
+
+// The values in a window's frame, which are those from `first` on.
+struct WindowFrame {
+  const Kernel* kernel = nullptr;
+  Row values;
+  std::size_t first = 0;
+  std::optional<Datum> result;
+};
+
+struct FrameOwner {
+  WindowFrame* frame;
 };
 
 struct Single {
@@ -70,7 +94,63 @@ struct Kernels::Calls {
       arguments[i] = read_datum(values[i + 1], kernel.arguments[i]);
       if (is_null(arguments[i]) && !kernel.takes_null) return;
     }
-    return_datum(call, kernel.compute(arguments), kernel.result);
+
+    Kernels& self = owner(call);
+    if (!self.failure && !self.forgives_arithmetic)
+      return return_datum(call, kernel.compute(arguments), kernel.result);
+    bool* const failure = self.failure;
+    try {
+      const Override<bool*> in_earnest(self.failure, nullptr);  // It may run statements of its own.
+      return_datum(call, kernel.compute(arguments), kernel.result);
+    } catch (const SqlError& error) {
+      if (self.forgives_arithmetic && is_one_of(error.code, "220 232 8115 8134")) return;
+      if (!failure) throw;
+      *failure = true;
+    }
+  }
+
+  template <int Sign>
+  static void deviate(sqlite3_context* call, Values values) {
+    auto& spread = state_of<Spread>(call);
+    spread.kernel = &kernel_of(call, values);
+    if (sqlite3_value_type(values[1]) == SQLITE_NULL) return;
+
+    const double value = sqlite3_value_double(values[1]);
+    const double distance = value - spread.mean;
+    if ((spread.count += Sign) == 0) {
+      spread = {spread.kernel, 0, 0, 0};
+      return;
+    }
+    spread.mean += Sign * distance / static_cast<double>(spread.count);
+    spread.squares += Sign * distance * (value - spread.mean);
+  }
+
+  static void spread(sqlite3_context* call, Values /*values*/) {
+    const Spread& sums = state_of<Spread>(call);
+    if (sums.count == 0) return;
+    const Row arguments = {sums.count == 1 ? 0 : std::max(sums.squares, 0.0), sums.count};
+    return_datum(call, sums.kernel->compute(arguments), sums.kernel->result);
+  }
+
+  template <bool Enters>
+  static void move_frame(sqlite3_context* call, Values values) {
+    if (sqlite3_value_type(values[1]) == SQLITE_NULL) return;
+    WindowFrame*& frame = state_of<FrameOwner>(call).frame;
+    if (!frame) frame = new WindowFrame{&kernel_of(call, values)};
+
+    frame->result.reset();
+    if (Enters) frame->values.push_back(read_datum(values[1], frame->kernel->arguments[0]));
+    if (!Enters) ++frame->first;
+  }
+
+  template <bool IsLast>
+  static void give_from_frame(sqlite3_context* call, Values /*values*/) {
+    WindowFrame* frame = state_of<FrameOwner>(call).frame;
+    const std::unique_ptr<WindowFrame> owned(IsLast ? frame : nullptr);
+    if (!frame || frame->first == frame->values.size()) return;
+    if (!frame->result)
+      frame->result = frame->kernel->compute(std::span(frame->values).subspan(frame->first));
+    return_datum(call, *frame->result, frame->kernel->result);
   }
 
   template <int Sign>
@@ -140,6 +220,15 @@ Kernels::Kernels(sqlite::Connection& connection) : connection_(connection) {
       handle, "weir_total", -1, SQLITE_UTF8, this, Calls::guarded<Calls::accumulate<1>>,
       Calls::guarded_result<Calls::total>, Calls::guarded_result<Calls::total>,
       Calls::guarded<Calls::accumulate<-1>>, nullptr);
+  sqlite3_create_window_function(
+      handle, "weir_spread", 2, SQLITE_UTF8, this, Calls::guarded<Calls::deviate<1>>,
+      Calls::guarded_result<Calls::spread>, Calls::guarded_result<Calls::spread>,
+      Calls::guarded<Calls::deviate<-1>>, nullptr);
+  sqlite3_create_window_function(handle, "weir_among", 2, SQLITE_UTF8, this,
+                                 Calls::guarded<Calls::move_frame<true>>,
+                                 Calls::guarded_result<Calls::give_from_frame<true>>,
+                                 Calls::guarded_result<Calls::give_from_frame<false>>,
+                                 Calls::guarded<Calls::move_frame<false>>, nullptr);
 }
 
 std::int64_t Kernels::add(Kernel kernel) {

@@ -18,6 +18,8 @@ using Compute = std::function<Datum(Arguments)>;
 //   weir(id, …)           a function of its arguments
 //   weir_volatile(id, …)  one that must be called again for every row
 //   weir_total(id, x)     an aggregate; `compute` gets the exact sum and the count
+//   weir_spread(id, x)    an aggregate; `compute` gets the sum of squared deviations and the count
+//   weir_among(id, x)     an aggregate; `compute` gets all the values that are not NULL, in order
 //   weir_single(x)        the value of a subquery that may have only one row
 struct Kernel {
   std::vector<Type> arguments;
@@ -34,6 +36,11 @@ public:
 
   std::int64_t add(Kernel kernel);
   void remove(std::int64_t id) { kernels_.erase(id); }
+
+  // While this is set, a kernel that fails gives NULL, and sets it to true.
+  bool* failure = nullptr;
+  // Whether an overflow or a division by zero gives NULL.
+  bool forgives_arithmetic = false;
 
 private:
   struct Calls;

@@ -24,10 +24,42 @@ void Session::format(const Path& file) {
   transaction.commit();
 }
 
-Session::Session(const Path& file, std::string name, Clock clock, std::stop_token stop)
-    : state_(std::make_unique<State>(file, std::move(name), clock, std::move(stop))) {}
+Session::Session(const Path& file, std::string name, Clock clock, std::stop_token stop,
+                 Surroundings surroundings)
+    : state_(std::make_unique<State>(file, std::move(name), clock, std::move(stop))) {
+  state_->context.surroundings = std::move(surroundings);
+  upgrade(state_->context);
+}
 
-Session::~Session() = default;
+Session::~Session() {
+  Context& context = state_->context;
+  if (!context.has_global_tables) return;
+  try {
+    set_stop({});
+    context.connection.undo("ROLLBACK");
+    context.database = &context.databases[0];
+    context.begin(context.database);
+    for (const ObjectPointer& table : context.catalog().all()) {
+      if (table->option("SESSION") == context.session_id) drop_object(context, *table);
+    }
+    context.commit();
+  } catch (const Error&) {
+    context.connection.undo("ROLLBACK");  // They count as gone once this process has.
+  }
+}
+
+void Session::defer_locks() { state_->context.defers_locks = true; }
+
+void Session::set_stop(const std::stop_token& stop) {
+  state_->context.stop = stop;
+  state_->context.connection.set_stop(stop);
+}
+
+const std::string& Session::database_name() const { return state_->context.database->name; }
+
+bool Session::answers_to(std::string_view database) const {
+  return state_->context.database->answers_to(database);
+}
 
 void Session::execute(std::string_view batch, std::vector<Parameter>& parameters,
                       Results& results) {
@@ -38,6 +70,7 @@ void Session::execute_script(const Script& script, Results& results) {
   const Override in_script(state_->context.runs_script, true);
   std::vector<Parameter> none;
   for (const std::string_view batch : split_batches(script.text)) {
+    const Override beside(state_->context.script_folder, script.folder_of(batch));
     try {
       execute(batch, none, results);
     } catch (Error& error) {
@@ -51,9 +84,9 @@ void Session::build(std::span<const Script> scripts, Results& results) {
   tsql::build(state_->context, state_->interpreter, scripts, results);
 }
 
-void Session::call(std::string_view procedure, std::vector<Parameter>& parameters,
-                   Results& results) {
-  state_->interpreter.run_procedure(parse_name(procedure), parameters, results);
+std::int64_t Session::call(std::string_view procedure, std::vector<Parameter>& parameters,
+                           Results& results) {
+  return state_->interpreter.run_procedure(parse_name(procedure), parameters, results);
 }
 
 std::vector<ResultColumn> Session::columns_of(std::string_view name) {
@@ -64,11 +97,12 @@ std::vector<ResultColumn> Session::columns_of(std::string_view name) {
   return columns;
 }
 
-std::unique_ptr<BulkLoad> Session::load(
-    std::string_view table, const std::vector<ResultColumn>& columns,
-    const std::optional<std::vector<std::string>>& upsert_keys) {
+std::unique_ptr<BulkLoad> Session::load(std::string_view table,
+                                        const std::vector<ResultColumn>& columns,
+                                        const std::optional<std::vector<std::string>>& upsert_keys,
+                                        LoadRules rules) {
   return std::make_unique<StagedLoad>(state_->context, state_->interpreter, parse_name(table),
-                                      columns, upsert_keys);
+                                      columns, upsert_keys, rules);
 }
 
 std::int64_t Session::open_transactions() const { return state_->context.transaction_count; }
@@ -77,12 +111,20 @@ bool Session::settle() {
   Context& context = state_->context;
   const bool open = std::exchange(context.transaction_count, 0) > 0;
   context.connection.undo("ROLLBACK");
-  const Path log = std::filesystem::canonical(context.file).string() + "-wal";
-  if (std::exchange(context.has_written, false) && std::filesystem::exists(log)) {
+  sync();
+  return open;
+}
+
+void Session::sync() {
+  Context& context = state_->context;
+  if (!context.has_written || context.connection.in_transaction()) return;
+  for (const OpenDatabase& database : context.databases) {
+    const Path log = std::filesystem::canonical(database.file).string() + "-wal";
+    if (!std::filesystem::exists(log)) continue;
     File(log, O_RDONLY).sync();
     sync_folder(log.parent_path());
   }
-  return open;
+  context.has_written = false;
 }
 
 }  // namespace weir::tsql

@@ -14,6 +14,7 @@
 #include "core/files.hpp"
 #include "tsql/results.hpp"
 #include "tsql/scripts/script.hpp"
+#include "tsql/surroundings.hpp"
 
 // The embedded T-SQL database, as the rest of weir uses it.
 namespace weir::tsql {
@@ -45,8 +46,16 @@ public:
   static void format(const Path& file);
 
   // `name` is what DB_NAME() gives. `stop` interrupts whatever is running or waiting.
-  Session(const Path& file, std::string name, Clock clock, std::stop_token stop);
+  Session(const Path& file, std::string name, Clock clock, std::stop_token stop,
+          Surroundings surroundings = {});
   ~Session();
+
+  // For a client of the wire protocol: a transaction takes its lock only when it needs it.
+  void defer_locks();
+  // In place of the token that it had, for the next piece of work.
+  void set_stop(const std::stop_token& stop);
+  [[nodiscard]] const std::string& database_name() const;
+  [[nodiscard]] bool answers_to(std::string_view database) const;
 
   // One batch, as a client sends it.
   void execute(std::string_view batch, std::vector<Parameter>& parameters, Results& results);
@@ -54,18 +63,23 @@ public:
   void execute_script(const Script& script, Results& results);
   // A new database's scripts, in an order that works.
   void build(std::span<const Script> scripts, Results& results);
-  void call(std::string_view procedure, std::vector<Parameter>& parameters, Results& results);
+  // Gives what it returns.
+  std::int64_t call(std::string_view procedure, std::vector<Parameter>& parameters,
+                    Results& results);
 
   // Of a table or a view; none if there is no such thing.
   std::vector<ResultColumn> columns_of(std::string_view name);
   // With `upsert_keys`, rows that match on them are updated; no keys means the primary key.
   std::unique_ptr<BulkLoad> load(std::string_view table, const std::vector<ResultColumn>& columns,
-                                 const std::optional<std::vector<std::string>>& upsert_keys);
+                                 const std::optional<std::vector<std::string>>& upsert_keys,
+                                 LoadRules rules = {});
 
   // As @@TRANCOUNT gives it.
   [[nodiscard]] std::int64_t open_transactions() const;
-  // Makes what was committed survive a power cut. Returns whether it had to roll back a
-  // transaction that was still open.
+  // Makes what was committed survive a power cut.
+  void sync();
+  // The same, at the end of a piece of work. Returns whether it had to roll back a transaction that
+  // was still open.
   bool settle();
 
 private:

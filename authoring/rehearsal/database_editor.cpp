@@ -20,7 +20,11 @@ void add_column(const tsql::CatalogObject& table, const tsql::Column& column, St
   if (column.type.is_text())
     wish.most_characters = static_cast<std::size_t>(std::max(column.type.size, 0));
   if (column.type.id == tsql::TypeId::TinyInt) wish.most = largest_tinyint;
-  if (iequals(column.declared, "xml")) wish.choices = {"<made-up/>"};
+  if (column.type.id == tsql::TypeId::Xml) wish.choices = {"<made-up/>"};
+  if (column.type.id == tsql::TypeId::Json) wish.choices = {"{}"};
+  if (column.type.id == tsql::TypeId::HierarchyId)
+    wish.choices = {"/1/", "/2/", "/3/", "/1/1/", "/1/2/"};
+  if (column.type.is_spatial()) wish.choices = {"POINT (0 0)"};
   into.columns.member(column.name) = wish;
 
   if (!column.is_writable() || column.is_opaque()) into.computed.push_back(column.name);
@@ -37,7 +41,7 @@ DatabaseEditor::DatabaseEditor(datasets::Connections& connections, const dataset
       journal_(made_up.sql[address_of(service)]) {
   if (kind_ != "tsql") return;
   file_ = std::make_unique<sqlite::Connection>(connections.database_file(service));
-  catalog_ = std::make_unique<tsql::Catalog>(*file_, false);
+  catalog_ = std::make_unique<tsql::Catalog>(*file_);
 }
 
 DatabaseEditor::~DatabaseEditor() = default;

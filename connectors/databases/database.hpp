@@ -15,6 +15,8 @@
 
 namespace weir::connectors {
 
+class Store;
+
 // What SQL gives back. Each result set starts with `begin`.
 class SqlResults : public RowSink {
 public:
@@ -118,6 +120,10 @@ struct EmbeddedSettings {
   Clock clock;
   std::stop_token stop;
   Reporter reporter;
+
+  // For T-SQL that reaches outside its database. Either may be unset.
+  std::function<std::optional<Path>(std::string_view database)> find_database;
+  std::function<std::unique_ptr<Store>(const std::string& account)> open_store;
 };
 
 // `fresh` is for a file that has just been made, with nothing in it.

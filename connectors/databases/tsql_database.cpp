@@ -4,6 +4,7 @@
 #include "connectors/databases/parameters.hpp"
 #include "connectors/databases/rounding.hpp"
 #include "connectors/databases/tsql_rows.hpp"
+#include "connectors/databases/tsql_surroundings.hpp"
 #include "connectors/rows/cells.hpp"
 #include "core/text.hpp"
 #include "tsql/session.hpp"
@@ -35,7 +36,8 @@ public:
                   const std::vector<tsql::ResultColumn>& columns) override {
     for (std::size_t i = 0; const Column& column : schema_) {
       const Kind kind = column.kind;
-      const bool is_as_stored = kind == Kind::String || kind == Kind::Bytes;
+      const bool is_as_stored =
+          (kind == Kind::String || kind == Kind::Bytes) && columns[i].type.id <= tsql::TypeId::Xml;
       if (const auto bytes = is_as_stored ? tsql::view_bytes(query, i) : std::nullopt) {
         batcher_->add_bytes(*bytes);
       } else {
@@ -150,7 +152,8 @@ private:
 class TsqlDatabase final : public Database {
 public:
   explicit TsqlDatabase(const EmbeddedSettings& settings)
-      : session_(settings.file, settings.name, settings.clock, settings.stop),
+      : session_(settings.file, settings.name, settings.clock, settings.stop,
+                 surroundings_of(settings)),
         name_(settings.name),
         reporter_(settings.reporter) {}
 
@@ -292,8 +295,11 @@ private:
                                        tsql::as_integer(value) >= tsql::year_1900;
     }
     ResultAdapter adapter(results, reporter_);
-    kind == Text::Procedure ? session_.call(text, bound, adapter)
-                            : session_.execute(text, bound, adapter);
+    if (kind == Text::Procedure) {
+      session_.call(text, bound, adapter);
+    } else {
+      session_.execute(text, bound, adapter);
+    }
     adapter.flush();
     for (std::size_t i = 0; i < bound.size(); ++i) {
       const auto& [type, value, from_client] = bound[i].value;
@@ -310,6 +316,11 @@ private:
 };
 
 }  // namespace
+
+std::unique_ptr<tsql::Session> open_tsql_session(const EmbeddedSettings& settings) {
+  return std::make_unique<tsql::Session>(settings.file, settings.name, settings.clock,
+                                         settings.stop, surroundings_of(settings));
+}
 
 std::unique_ptr<Database> open_tsql(const EmbeddedSettings& settings, bool fresh) {
   if (fresh) tsql::Session::format(settings.file);

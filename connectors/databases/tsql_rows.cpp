@@ -6,7 +6,9 @@
 #include "connectors/rows/cells.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "tsql/values/convert.hpp"
 #include "tsql/values/temporal.hpp"
+#include "tsql/values/variant.hpp"
 
 namespace weir::connectors {
 
@@ -15,7 +17,8 @@ using tsql::Type;
 using tsql::TypeId;
 
 Kind kind_of(const Type& type) {
-  if (type.is_text()) return Kind::String;
+  // Copy passes these on as their text, which the same type reads back.
+  if (type.is_text() || type.id >= TypeId::Json) return Kind::String;
   if (type.is_binary()) return Kind::Bytes;
   if (type.is_decimal()) return Kind::Decimal;
   switch (type.id) {
@@ -56,6 +59,16 @@ Schema schema_of(const std::vector<tsql::ResultColumn>& columns) {
 
 Cell to_cell(const Datum& value, const Type& type, Kind kind, std::string& storage) {
   if (tsql::is_null(value)) return {};
+  if (type.id == TypeId::Variant) {
+    const tsql::TypedDatum held = tsql::unpack_variant(tsql::as_string(value));
+    // These styles keep every digit.
+    const int style = held.type.is_binary() ? 1 : 126;
+    if (held.type.is_float())
+      return std::string_view(storage = format_double(tsql::as_double(held.value)));
+    return std::string_view(storage = tsql::as_string(tsql::convert(held.value, held.type,
+                                                                    tsql::text_type(true), style)));
+  }
+  if (type.is_clr()) return std::string_view(storage = tsql::display(value, type));
   if (kind == Kind::Guid) return std::string_view(storage = lower(tsql::as_string(value)));
   if (kind >= Kind::String) return std::string_view(tsql::as_string(value));
   if (kind == Kind::Decimal) return tsql::as_decimal(value, type);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include <functional>
 #include "connectors/databases/init.hpp"
 #include "connectors/databases/sql_effects.hpp"
 #include "connectors/kinds.hpp"
@@ -34,6 +35,11 @@ public:
   [[nodiscard]] const pipelines::Config& config() const { return config_; }
   [[nodiscard]] const Path& state() const { return state_; }
   [[nodiscard]] Ticks now() const { return clock_.now(); }
+  // Lets SQL find stores and other databases among the factory's linked services.
+  void set_factory(std::shared_ptr<const pipelines::Factory> factory) {
+    shared_->factory = std::move(factory);
+  }
+
   // Throws now, before anything runs, for a binding that reads an environment variable which is not
   // set.
   void check_bindings(const pipelines::Program& program) const;
@@ -62,6 +68,10 @@ public:
   std::unique_ptr<Database> database(const Service& service, const std::stop_token& stop,
                                      const Reporter& reporter);
 
+  // What opens a session of its embedded database, which is created if need be.
+  [[nodiscard]] EmbeddedSettings prepared_database(const Service& service,
+                                                   const std::stop_token& stop,
+                                                   const Reporter& reporter) const;
   // Connects to its server once, past the pool, and gives the product there.
   [[nodiscard]] std::string try_server(const Service& service, const std::stop_token& stop) const;
 
@@ -98,11 +108,21 @@ private:
   [[nodiscard]] EmbeddedSettings embedded_settings(const Service& service,
                                                    const std::stop_token& stop,
                                                    const Reporter& reporter) const;
+  // Each with its parameters' defaults. One that cannot do with those is left out.
+  void for_each_service(const std::function<void(const Service&)>& visit) const;
+  // Lets the database that is, or will be, `own_file` reach stores and other databases.
+  void surround(EmbeddedSettings& settings, const Path& own_file) const;
+  [[nodiscard]] std::optional<Path> database_named(std::string_view name,
+                                                   const EmbeddedSettings& asking,
+                                                   const Path& own_file) const;
+  [[nodiscard]] std::unique_ptr<Store> store_of_account(const std::string& name,
+                                                        const std::stop_token& stop) const;
   void create_database(const Service& service, const EmbeddedSettings& settings,
                        bool replace) const;
 
   struct Shared {
     pipelines::Config config;
+    std::shared_ptr<const pipelines::Factory> factory;
     std::mutex mutex;
     // Closing the last connection to a database checkpoints it, so one stays open.
     std::map<Path, std::unique_ptr<sqlite::Connection>> kept_open;

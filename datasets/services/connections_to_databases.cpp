@@ -129,6 +129,7 @@ void Connections::create_database(const Service& service, const EmbeddedSettings
   const auto fill = [&](const Path& draft) {
     EmbeddedSettings drafted = settings;
     drafted.file = draft;
+    surround(drafted, settings.file);
     const auto fresh = embedded_kind(service).open(drafted, true);
     try {
       init_of(service).run(*fresh, settings.file);
@@ -155,6 +156,14 @@ std::optional<Path> Connections::rebuild_database(const Service& service,
   return existed ? std::optional(sqlite::previous_of(settings.file)) : std::nullopt;
 }
 
+EmbeddedSettings Connections::prepared_database(const Service& service, const std::stop_token& stop,
+                                                const Reporter& reporter) const {
+  EmbeddedSettings settings = embedded_settings(service, stop, reporter);
+  create_database(service, settings, false);
+  surround(settings, settings.file);
+  return settings;
+}
+
 std::unique_ptr<Database> Connections::database(const Service& service, const std::stop_token& stop,
                                                 const Reporter& reporter) {
   const pipelines::Binding* binding = config_.binding(service.name);
@@ -165,8 +174,7 @@ std::unique_ptr<Database> Connections::database(const Service& service, const st
   }
 
   const DatabaseKind& kind = embedded_kind(service);
-  const EmbeddedSettings settings = embedded_settings(service, stop, reporter);
-  create_database(service, settings, false);
+  const EmbeddedSettings settings = prepared_database(service, stop, reporter);
   auto database = kind.open(settings, false);
 
   const std::scoped_lock lock(shared_->mutex);

@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include <functional>
 #include "connectors/delta/snapshot.hpp"
 #include "connectors/formats/delimited.hpp"
 #include "connectors/stores/folder_store.hpp"
@@ -30,6 +31,7 @@
 #include "tsql/check.hpp"
 #include "tsql/session.hpp"
 #include "tsql/syntax/parser.hpp"
+#include "tsql/wire/conversation.hpp"
 
 namespace weir::fuzz {
 namespace {
@@ -79,14 +81,8 @@ void expression(std::string_view input) {
   });
 }
 
-void tsql_script(std::string_view input) {
-  const std::string text = as_text(input);
-  std::vector<std::string_view> batches;
-  accepts([&] { batches = tsql::split_batches(text); });
-  batches.resize(std::min<std::size_t>(batches.size(), 10));
-  std::erase_if(batches, [](auto batch) { return !accepts([&] { tsql::check_batch(batch); }); });
-  if (batches.empty()) return;
-
+// Gives a new database, and a token that fires after a quarter of a second.
+void with_database(const std::function<void(const Path&, const std::stop_token&)>& work) {
   static const Path empty = [] {
     Path file = saved("empty.db", "");
     tsql::Session::format(file);
@@ -99,13 +95,57 @@ void tsql_script(std::string_view input) {
   const std::jthread timer([&](const std::stop_token& done) {
     if (accepts([&] { sleep_thread(ticks_per_second / 4, done); })) stop.request_stop();
   });
-  accepts([&] {
-    tsql::Session session(file, "fuzz", Clock::frozen_at(now), stop.get_token());
+  accepts([&] { work(file, stop.get_token()); });
+}
+
+void tsql_script(std::string_view input) {
+  const std::string text = as_text(input);
+  std::vector<std::string_view> batches;
+  accepts([&] { batches = tsql::split_batches(text); });
+  batches.resize(std::min<std::size_t>(batches.size(), 10));
+  std::erase_if(batches, [](auto batch) { return !accepts([&] { tsql::check_batch(batch); }); });
+  if (batches.empty()) return;
+
+  with_database([&](const Path& file, const std::stop_token& stop) {
+    tsql::Session session(file, "fuzz", Clock::frozen_at(now), stop);
     for (const std::string_view batch : batches) {
       std::vector<tsql::Parameter> parameters;
       tsql::Results ignored;
       accepts([&] { session.execute(batch, parameters, ignored); });
     }
+  });
+}
+
+// A client that sends these bytes, whatever it is told.
+class Recording final : public tsql::wire::Transport {
+public:
+  Recording(std::string_view bytes, std::stop_token stop) : rest_(bytes), stop_(std::move(stop)) {}
+  void read(char* buffer, std::size_t size) override {
+    if (size > rest_.size()) throw tsql::wire::Hangup();
+    rest_.remove_prefix(rest_.copy(buffer, size));
+  }
+  void write(std::string_view /*bytes*/) override {}
+  void start_encrypting(const std::function<std::string()>& /*receive*/,
+                        const std::function<void(std::string_view)>& /*send*/) override {}
+  void stop_encrypting() override {}
+  void trust() override {}
+  void watch_during(const std::function<void(const std::stop_token&)>& work) override {
+    work(stop_);
+  }
+
+private:
+  std::string_view rest_;
+  std::stop_token stop_;
+};
+
+// All that a client sends, from its greeting on.
+void tds(std::string_view input) {
+  with_database([&](const Path& file, const std::stop_token& stop) {
+    const auto open = [&] {
+      return std::make_unique<tsql::Session>(file, "fuzz", Clock::frozen_at(now), stop);
+    };
+    Recording client(input, stop);
+    tsql::wire::converse(client, {"p", "db", false, open});
   });
 }
 
@@ -263,8 +303,9 @@ void delimited(std::string_view input) {
 }  // namespace
 
 std::span<const Target> targets() {
-  static constexpr std::array<Target, 7> all{{{"expressions", expression},
+  static constexpr std::array<Target, 8> all{{{"expressions", expression},
                                               {"tsql", tsql_script},
+                                              {"tds", tds},
                                               {"flows", flow_script},
                                               {"definitions", definition},
                                               {"dates", date},

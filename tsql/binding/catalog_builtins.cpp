@@ -24,7 +24,11 @@ std::optional<ast::Name> name_in(const Datum& text) {
 
 ObjectPointer object_named(Context& context, const Datum& text) {
   const auto name = name_in(text);
-  return !name || (name->is_temporary() && name->database.empty()) ? nullptr : context.find(*name);
+  if (!name) return nullptr;
+  const bool is_in_tempdb = name->is_temporary() || name->is_global();
+  if (is_in_tempdb ? name->database.empty() : !context.find_database(name->database))
+    return nullptr;
+  return context.find(*name);
 }
 
 // Temporary tables have ids below 0.
@@ -54,7 +58,7 @@ Datum object_id(Context& context, Arguments a) {
   if (const ObjectPointer object = object_named(context, a[0]))
     return has_code(object->code) ? Datum(ListedObject{object}.id()) : Datum();
   const auto name = name_in(a[0]);
-  if (!name || name->is_temporary()) return {};
+  if (!name || name->is_temporary() || !name->database.empty()) return {};
   for (const ListedObject& listed : listed_objects(context)) {
     if (same_name(listed.name(), name->object) &&
         same_name(listed.object->schema, name->schema.empty() ? "dbo" : name->schema) &&
@@ -102,6 +106,9 @@ Datum object_property(Context& context, Arguments a) {
   for (const auto& [names, codes] : kinds) {
     if (is_one_of(property, names)) return truth(is_one_of(listed->code(), codes));
   }
+  if (iequals(property, "TableTemporalType") && listed->object->parent_id != 0)
+    return std::int64_t{2};
+  if (iequals(property, "TableHasClustIndex")) return truth(listed->object->clustered_index());
   if (iequals(property, "TableHasIdentity")) return truth(listed->object->identity());
   if (iequals(property, "TableHasPrimaryKey")) return truth(listed->object->primary_key());
   refuse("the object property " + property);
@@ -115,7 +122,7 @@ Datum column_property(Context& context, Arguments a) {
   const std::string property = lower(as_string(a[2]));
   if (property == "columnid") return static_cast<std::int64_t>(*index + 1);
   if (property == "isidentity") return truth(column.identity.has_value());
-  if (property == "iscomputed") return truth(!column.is_stored());
+  if (property == "iscomputed") return truth(column.is_computed());
   if (property == "allowsnull") return truth(column.nullable);
   if (property == "ishidden") return truth(column.hidden);
   if (property == "generatedalwaystype") return static_cast<std::int64_t>(column.generated);
@@ -164,15 +171,35 @@ Datum name_of_type(Context& context, Arguments a) {
 }
 
 Datum database_id(Context& context, Arguments a) {
-  return a.empty() || context.answers_to(as_string(a[0])) ? Datum(this_database) : Datum();
+  const OpenDatabase* found = a.empty() ? context.database : context.find_database(as_string(a[0]));
+  return found ? Datum(database_id_of(context, *found)) : Datum();
 }
 
 Datum database_name(Context& context, Arguments a) {
-  return a.empty() || as_integer(a[0]) == this_database ? Datum(context.database_name) : Datum();
+  if (a.empty()) return context.database->name;
+  for (const OpenDatabase& open : context.databases) {
+    if (database_id_of(context, open) == as_integer(a[0])) return open.name;
+  }
+  return {};
 }
 
-Datum user_id(Context& /*context*/, Arguments a) {
-  return a.empty() || iequals(as_string(a[0]), "dbo") ? truth(true) : Datum();
+Datum user_id(Context& context, Arguments a) {
+  if (a.empty() || iequals(as_string(a[0]), "dbo")) return std::int64_t{1};
+  for (const char* kind : {"USER", "ROLE"}) {
+    if (const ObjectPointer found = context.catalog().find_registered(kind, as_string(a[0])))
+      return found->id;
+  }
+  return {};
+}
+
+// The one user is the owner, and a member of nothing else.
+Datum is_member(Context& context, Arguments a) {
+  if (a.size() > 1 && !iequals(as_string(a[1]), "dbo"))
+    refuse("asking for the roles of another user");
+  if (is_one_of(as_string(a[0]), "db_owner public sysadmin")) return truth(true);
+  return istarts_with(as_string(a[0]), "db_") || !is_null(user_id(context, a.first(1)))
+             ? truth(false)
+             : Datum();
 }
 
 Datum user_name(Context& /*context*/, Arguments a) {
@@ -211,7 +238,7 @@ Typed identity_fact(FunctionCall& call) {
         if (!table || !table->identity()) return {};
         const auto [seed, step] = *table->identity()->identity;
         if (function == "IDENT_CURRENT")
-          return Int128{context.catalog(table->temporary).counter(table->id).value_or(seed)};
+          return Int128{context.catalog_of(*table).counter(table->id).value_or(seed)};
         return Int128{function == "IDENT_SEED" ? seed : step};
       });
 }
@@ -223,19 +250,27 @@ Typed server_property(FunctionCall& call) {
                                    ? lower(as_string(*wanted))
                                    : "";
   if (property == "engineedition") return call.binder.constant(int_type, std::int64_t{5});
-  if (is_one_of(property, "IsFullTextInstalled IsHadrEnabled IsClustered"))
+  if (is_one_of(property,
+                "IsFullTextInstalled IsHadrEnabled IsClustered IsXTPSupported IsPolyBaseInstalled "
+                "IsLocalDB"))
     return call.binder.constant(int_type, std::int64_t{0});
   if (property == "collation")
-    return call.binder.constant(name_type, std::string(collation_name({})));
+    return call.binder.constant(name_type,
+                                (call.has(1) ? call.binder.context.collation : Collation()).name());
   if (is_one_of(property, "ServerName MachineName")) return call.binder.constant(name_type, "weir");
   if (property == "edition" && !call.has(1)) return call.binder.constant(name_type, "SQL Azure");
   if (is_one_of(property, "ProductVersion ProductMajorVersion"))
     return call.binder.constant(name_type, property == "productversion" ? "12.0.2000.8" : "12");
+  if (property == "instancename") return call.binder.constant(name_type, {});
+  if (property == "productlevel") return call.binder.constant(name_type, "RTM");
+  if (property == "updateability") return call.binder.constant(name_type, "READ_WRITE");
   if (property == "status") return call.binder.constant(name_type, "ONLINE");
   refuse(cat("the property '", property, "' of ", call.name));
 }
 
 Typed fixed_text(FunctionCall& call) {
+  if (call.name == "@@LANGUAGE" && call.binder.context.settings.is_british)
+    return call.binder.constant(name_type, "British");
   const bool of_server = is_one_of(call.name, "@@SERVERNAME HOST_NAME APP_NAME");
   return call.binder.constant(name_type, call.name == "@@VERSION"    ? "weir embedded T-SQL"
                                          : call.name == "@@LANGUAGE" ? "us_english"
@@ -260,6 +295,8 @@ constexpr Builtin table[] = {
     {"DB_NAME", 0, 1,
      [](FunctionCall& call) { return lookup<database_name>(call, "i", name_type); }},
     {"IDENT_CURRENT IDENT_INCR IDENT_SEED", 1, 1, identity_fact},
+    {"IS_MEMBER IS_ROLEMEMBER IS_SRVROLEMEMBER", 1, 2,
+     [](FunctionCall& call) { return lookup<is_member>(call, "tt", int_type); }},
     {"OBJECT_DEFINITION", 1, 1,
      [](FunctionCall& call) { return lookup<object_definition>(call, "i", text_type(true)); }},
     {"OBJECT_ID", 1, 2, [](FunctionCall& call) { return lookup<object_id>(call, "tt", int_type); }},

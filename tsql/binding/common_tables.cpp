@@ -63,6 +63,7 @@ Relation bind_common_table(Binder& binder, const ast::CommonTable& table) {
     raise(246, cat("No anchor member was specified for recursive query \"", table.name, "\"."));
   Relation anchor = bind_query(binder, anchors);
   name_columns(anchor, table.columns, table.name);
+  anchor.is_transparent = false;
   const std::string name = binder.new_alias();
   binder.common_tables.push_back({table.name, anchor, name});
   Relation seed = anchor;

@@ -87,6 +87,10 @@ Typed current_time(FunctionCall& call) {
   return call.binder.constant(type, fitted(call.binder.now, 0, type));
 }
 
+Typed current_date(FunctionCall& call) {
+  return call.binder.constant(date_type, fitted(call.binder.now, 0, date_type));
+}
+
 Typed date_add(FunctionCall& call) {
   const Part& part = take_part(call);
   const Type type = take_time(call, 1, TypeId::DateTime);
@@ -185,13 +189,25 @@ Typed date_part(FunctionCall& call) {
       part.name);
 }
 
+void reject_parts(const FunctionCall& call, const Part& part, std::string_view rejected) {
+  if (is_one_of(part.name, rejected))
+    raise(9810, cat("The datepart ", part.name, " is not supported by date function ",
+                    lower(call.name), "."));
+}
+
 Typed date_trunc(FunctionCall& call) {
-  const Part& part = take_part(call);
+  const Part& given = take_part(call);
+  reject_parts(call, given, "weekday nanosecond");
+  // An ISO week is a week that starts on Monday.
+  const bool is_iso = given.name == "iso_week";
+  const Part& part = is_iso ? *std::ranges::find(parts, "week", &Part::name) : given;
+  const int first = is_iso ? 1 : call.binder.context.settings.first_weekday;
+
   const Type type = take_time(call, 0, TypeId::DateTime2);
   check_part(call, part, type, true);
   return call.gives(
       type,
-      [&part, type, first = call.binder.context.settings.first_weekday](Arguments a) {
+      [&part, type, first](Arguments a) {
         const Timestamp stamp = shown_timestamp(a[0], type);
         const Date date = date_of(stamp.ticks);
         const Ticks shift = part.name == "week" ? (8 - first) * ticks_per_day : 0;
@@ -200,7 +216,7 @@ Typed date_trunc(FunctionCall& call) {
                           : stamp.ticks - ((stamp.ticks + shift) % part.ticks),
                       stamp.offset_minutes, type);
       },
-      part.name);
+      given.name);
 }
 
 Typed end_of_month(FunctionCall& call) {
@@ -216,7 +232,7 @@ Typed end_of_month(FunctionCall& call) {
 Typed from_parts(FunctionCall& call) {
   Type type = Type::named(call.name.substr(0, call.name.find("FROMPARTS")), {}, 0);
   for (Typed& argument : call.arguments) argument = call.binder.converted(argument, int_type);
-  if (type.id == TypeId::Time || type.id >= TypeId::DateTime2) {
+  if (type.has_fraction_scale()) {
     const auto& scale = call.arguments.back().constant;
     if (!scale || is_null(*scale) || as_integer(*scale) < 0 || as_integer(*scale) > 7)
       raise(10760,
@@ -297,6 +313,7 @@ Typed with_offset(FunctionCall& call) {
 
 Typed date_bucket(FunctionCall& call) {
   const Part& part = take_part(call);
+  reject_parts(call, part, "dayofyear weekday microsecond nanosecond");
   const Type type = take_time(call, 1, TypeId::DateTime2);
   check_part(call, part, type, true);
   if (call.has(2)) call.arguments[2] = call.binder.converted(call.arguments[2], type);
@@ -334,6 +351,7 @@ Typed is_date(FunctionCall& call) {
 
 constexpr Builtin table[] = {
     {"AT_TIME_ZONE", 2, 2, at_time_zone},
+    {"CURRENT_DATE", 0, 0, current_date},
     {"DATEADD", 3, 3, date_add},
     {"DATEDIFF DATEDIFF_BIG", 3, 3, date_diff},
     {"DATEFROMPARTS", 3, 3, from_parts},

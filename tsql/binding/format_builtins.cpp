@@ -1,7 +1,10 @@
 #include <algorithm>
 
+#include <unicode/udat.h>
+#include <array>
 #include "core/number_format.hpp"
 #include "core/time_format.hpp"
+#include "core/unicode.hpp"
 #include "tsql/binding/functions.hpp"
 #include "tsql/values/convert.hpp"
 #include "tsql/values/message_format.hpp"
@@ -21,7 +24,45 @@ Culture culture_of(Arguments a, std::size_t index) {
   }
 }
 
-// weir knows any culture's separators in numbers, but only American words and layouts.
+std::string local_name(const Culture& culture, UDateFormatSymbolType kind, int index) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUDateFormatPointer dates(udat_open(UDAT_NONE, UDAT_FULL,
+                                                     replace_all(culture.name, "-", "_").c_str(),
+                                                     u"UTC", -1, nullptr, 0, &status));
+  std::array<UChar, 64> name{};
+  const std::int32_t size =
+      udat_getSymbols(dates.getAlias(), kind, index, name.data(), 64, &status);
+  return to_utf8({name.data(), U_SUCCESS(status) ? static_cast<std::size_t>(size) : 0});
+}
+
+// Puts the culture's full names of the month and the weekday into a format, as quoted text.
+std::string with_local_names(const std::string& format, const Culture& culture, Ticks moment) {
+  // Beside the day's number, some languages decline the month.
+  const bool has_day = replace_all(format, "dddd", "").contains('d');
+  std::string out;
+  char quote = 0;
+  for (std::string_view rest = format; !rest.empty();) {
+    const std::size_t width = rest[0] == '\\' ? 2 : rest.find_first_not_of(rest[0]);
+    const bool is_quote = rest[0] == '\'' || rest[0] == '"';
+    const std::string_view run = rest.substr(0, is_quote ? 1 : width);
+    rest.remove_prefix(run.size());
+    if (is_quote && (quote == 0 || quote == run[0])) quote = quote == 0 ? run[0] : '\0';
+
+    if (quote == 0 && run.starts_with("MMMM")) {
+      out += cat("\"",
+                 local_name(culture, has_day ? UDAT_MONTHS : UDAT_STANDALONE_MONTHS,
+                            date_of(moment).month - 1),
+                 "\"");
+    } else if (quote == 0 && run.starts_with("dddd")) {
+      out += cat("\"", local_name(culture, UDAT_WEEKDAYS, day_of_week(moment) + 1), "\"");
+    } else {
+      out += run;
+    }
+  }
+  return out;
+}
+
+// weir knows any culture's separators in numbers, but only American abbreviations and layouts.
 void check_culture(const Culture& culture, const Type& type, const std::string& format) {
   const auto has = [&](std::string_view part) { return format.contains(part); };
   const bool british = iequals(culture.name, "en-GB");
@@ -51,9 +92,12 @@ Typed format(FunctionCall& call) {
   const Type type = call.type(0);
   if ((!type.is_temporal() && !type.is_number()) || type.id == TypeId::Bit) call.reject(0);
   return call.takes("_tt").gives(text_type(true, 4000), [type](Arguments a) -> Datum {
-    const std::string& pattern = as_string(a[1]);
+    std::string pattern = as_string(a[1]);
     const Culture culture = a.size() > 2 ? culture_of(a, 2) : Culture{"en-US"};
-    check_culture(culture, type, pattern);
+    check_culture(culture, type, replace_all(replace_all(pattern, "MMMM", "MM"), "dddd", "dd"));
+    if (type.between(TypeId::Date, TypeId::DateTimeOffset) && !istarts_with(culture.name, "en"))
+      pattern = with_local_names(pattern, culture, shown_timestamp(a[0], type).ticks);
+
     if (type.is_number()) {
       const auto number =
           type.is_float() ? Decimal::parse(format_double(as_double(a[0]))) : as_decimal(a[0], type);
@@ -84,8 +128,10 @@ Typed parse(FunctionCall& call) {
       if (text.empty()) raise(9819, "");
       if (type.is_number()) return convert(text, text_type(true), type);
       const Type widest = Type::of(TypeId::DateTimeOffset);
-      const int style = culture.date_order == DateOrder::DayMonthYear ? 103 : 101;
-      return convert(convert(text, text_type(true), widest, style), widest, type, 1);
+      const DateOrder order = culture.date_order == DateOrder::DayMonthYear
+                                  ? culture.date_order
+                                  : DateOrder::MonthDayYear;
+      return convert(convert(text, text_type(true), widest, {}, order), widest, type, 1);
     } catch (const SqlError&) {
       // A server could read a month's name here, or a weekday, that weir cannot.
       if (type.is_temporal() && !culture.name.starts_with("en") &&

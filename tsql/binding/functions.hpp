@@ -22,6 +22,10 @@ struct FunctionCall {
   [[noreturn]] void reject(std::size_t index) const;
 };
 
+// Makes an argument the bytes that SQL Server holds: UTF-16 for nvarchar, the code page for
+// varchar.
+void take_bytes(FunctionCall& call, std::size_t index);
+
 struct Builtin {
   std::string_view names;  // Separated by spaces.
   std::size_t least;
@@ -36,5 +40,11 @@ std::span<const Builtin> system_builtins();
 std::span<const Builtin> catalog_builtins();
 std::span<const Builtin> format_builtins();
 std::span<const Builtin> json_builtins();
+std::span<const Builtin> byte_builtins();
+std::span<const Builtin> bit_builtins();
+std::span<const Builtin> checksum_builtins();
+
+// The operators << and >>.
+Typed bind_shift(Binder& binder, bool to_left, const std::vector<Typed>& operands);
 
 }  // namespace weir::tsql

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/encoding.hpp"
 #include "tsql/binding/binder.hpp"
 #include "tsql/change_log.hpp"
 
@@ -10,6 +11,7 @@ namespace {
 
 const Type bigint = Type::of(TypeId::BigInt);
 const Type mask_type{TypeId::VarBinary, 4100};
+const Type context_type{TypeId::VarBinary, 128};
 
 // Four bytes of nothing, then four for the id of each column.
 Datum column_mask(Arguments ids) {
@@ -22,10 +24,15 @@ Datum column_mask(Arguments ids) {
   return mask;
 }
 
+Datum context_in(Arguments numbered) {
+  const std::string& text = as_string(numbered[0]);
+  return text.contains('+') ? Datum(from_hex(text.substr(text.find('+') + 1)).value()) : Datum();
+}
+
 // The net effect on each key: its last change if that is a delete, else an insert if it is new.
 Relation changes_since(Binder& binder, const CatalogObject& table, const Typed& since,
                        const std::string& alias, const std::vector<NamedValue>& key) {
-  const auto least = binder.context.catalog().counter(-table.id).value_or(0);
+  const auto least = binder.context.catalog_of(table).counter(-table.id).value_or(0);
   if (since.constant && !is_null(*since.constant) && as_integer(*since.constant) < least) {
     binder.context.lose(
         Loss::ChangesExpired,
@@ -36,6 +43,9 @@ Relation changes_since(Binder& binder, const CatalogObject& table, const Typed& 
   const auto operation = [&](std::string_view end) {
     return cat(end, "(", alias, ".rowid * 4 + ", alias, ".operation) % 4");
   };
+  // The greatest of these is that of the last change.
+  const std::string last_context = cat("max(printf('%020d', ", alias, ".rowid) || iif(", alias,
+                                       ".context ISNULL, '', '+' || hex(", alias, ".context)))");
   const Typed ids{cat("iif(count(", alias, ".columns) = count(*), group_concat(", alias,
                       ".columns, ''), NULL)"),
                   text_type(false)};
@@ -50,7 +60,8 @@ Relation changes_since(Binder& binder, const CatalogObject& table, const Typed& 
              operation("min"), " = ", int{ChangeLog::Inserted}, " THEN 'I' ELSE 'U' END"),
          {TypeId::NChar, 1}}},
        {"SYS_CHANGE_COLUMNS", binder.apply("column mask", mask_type, {ids}, column_mask)},
-       {"SYS_CHANGE_CONTEXT", binder.constant({TypeId::VarBinary, 128}, {})}}};
+       {"SYS_CHANGE_CONTEXT", binder.apply("last context", context_type,
+                                           {{last_context, text_type(false)}}, context_in)}}};
   relation.columns.append_range(key);
   std::vector<std::string> groups;
   for (const NamedValue& column : key)
@@ -77,7 +88,7 @@ Relation bind_change_table(Binder& binder, const ast::TableSource& from, Scope& 
     key.push_back({column.name,
                    {.sql = cat(alias, ".", column.sql()),
                     .type = column.type,
-                    .collating = {false, column.collation}}});
+                    .collating = Collating::of_column(column.collation)}});
   }
   if (from.kind == ast::TableSource::Kind::Changes)
     return changes_since(binder, *table, binder.converted(arguments[0], bigint), alias, key);
@@ -100,15 +111,17 @@ Relation bind_change_table(Binder& binder, const ast::TableSource& from, Scope& 
                       {cat("(SELECT max(version) FROM ", ChangeLog::table_sql(*table),
                            " AS log WHERE 1", same_key, ")"),
                        bigint}},
-                     {"SYS_CHANGE_CONTEXT", binder.constant({TypeId::VarBinary, 128}, {})}},
+                     {"SYS_CHANGE_CONTEXT",
+                      {cat("(SELECT context FROM ", ChangeLog::table_sql(*table), " AS log WHERE 1",
+                           same_key, " ORDER BY log.rowid DESC LIMIT 1)"),
+                       context_type}}},
                     cat(" FROM ", table->sql(), " AS ", alias, " WHERE 1", wanted)};
   relation.columns.append_range(key);
   return relation;
 }
 
-std::string bind_period(Binder& binder, const CatalogObject& table, const ast::TableSource& from,
-                        Scope& outer) {
-  const ObjectPointer history = binder.context.catalog().find(table.parent_id);
+std::string bind_period(Binder& binder, const CatalogObject& table, const Binder::Period& period) {
+  const ObjectPointer history = binder.context.catalog_of(table).find(table.parent_id);
   if (!history) {
     raise(13544,
           cat("Temporal FOR SYSTEM_TIME clause can only be used with system-versioned tables. '",
@@ -126,14 +139,12 @@ std::string bind_period(Binder& binder, const CatalogObject& table, const ast::T
     if (column.generated != ast::Generated::No)
       (column.generated == ast::Generated::RowStart ? start : end) = column.sql();
   }
-  std::vector<std::string> times;
-  for (const Typed& time : binder.values(from.arguments, outer))
-    times.push_back(binder.converted(time, Type::of(TypeId::DateTime2)).sql);
+  const std::vector<std::string>& times = period.times;
   std::string test = cat(start, " < ", end);
-  if (from.period == "CONTAINED") {
+  if (period.kind == "CONTAINED") {
     test += cat(" AND ", start, " >= ", times[0], " AND ", end, " <= ", times[1]);
-  } else if (from.period != "ALL") {
-    test += cat(" AND ", start, from.period == "FROM" ? " < " : " <= ", times.back(), " AND ", end,
+  } else if (period.kind != "ALL") {
+    test += cat(" AND ", start, period.kind == "FROM" ? " < " : " <= ", times.back(), " AND ", end,
                 " > ", times[0]);
   }
   return cat("(SELECT * FROM (", present, " FROM ", table.sql(), " UNION ALL ", past, " FROM ",

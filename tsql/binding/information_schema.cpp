@@ -9,17 +9,17 @@ namespace {
 
 // Starts a row with a name's three parts.
 void start(ViewRows& view, const ListedObject& listed) {
-  view.add({view.context.database_name, listed.object->schema, listed.name()});
+  view.add({view.context.database->name, listed.object->schema, listed.name()});
 }
 
 void add_table(ViewRows& view, const CatalogObject& table) {
-  view.extend({view.context.database_name, table.schema, table.name});
+  view.extend({view.context.database->name, table.schema, table.name});
 }
 
 void add_type(ViewRows& view, const Column& column) {
   const Type& type = column.type;
   const bool exact = type.is_number() && !type.is_float() && type.id != TypeId::Bit;
-  const bool has_length = type.between(TypeId::Binary, TypeId::NVarChar);
+  const bool has_length = type.between(TypeId::Binary, TypeId::NVarChar) || type.id >= TypeId::Json;
   const bool old_lob = is_one_of(column.declared, "text ntext image");
   const std::int64_t lob_size = type.is_unicode() ? 2'147'483'646 : 2'147'483'647;
   view.extend({type_name(column),
@@ -49,7 +49,7 @@ void columns(ViewRows& view) {
                    column.nullable ? "YES" : "NO"});
       add_type(view, column);
       view.extend({text_if(text, column.type.is_unicode() ? "UNICODE" : "iso_1"),
-                   text_if(text, collation_name(column.collation)), Datum()});
+                   text_if(text, column.collation.name()), Datum()});
     }
   }
 }
@@ -87,7 +87,7 @@ void parameters(ViewRows& view) {
 
 void schemata(ViewRows& view) {
   for (const ObjectPointer& object : view.context.catalog().all()) {
-    if (object->kind == "SCHEMA") view.add({view.context.database_name, object->name, "dbo"});
+    if (object->kind == "SCHEMA") view.add({view.context.database->name, object->name, "dbo"});
   }
 }
 
@@ -124,7 +124,7 @@ void referential_constraints(ViewRows& view) {
              std::ranges::is_permutation(rule.columns, listed.rule->parent_columns);
     });
     start(view, listed);
-    view.extend({view.context.database_name, parent->schema, key->name,
+    view.extend({view.context.database->name, parent->schema, key->name,
                  action(listed.rule->on_update), action(listed.rule->on_delete)});
   }
 }

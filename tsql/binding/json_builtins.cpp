@@ -15,9 +15,21 @@ Typed as_json(Typed value) {
 }
 
 Typed is_json(FunctionCall& call) {
-  return call.takes("t").gives(Type::of(TypeId::Int), [](Arguments a) {
-    return std::int64_t{is_json_value(as_string(a[0])) && is_container(trim(as_string(a[0])))};
-  });
+  const std::string kind = call.has(1) ? as_string(*call.arguments[1].constant) : "";
+  if (call.has(1) && !is_one_of(kind, "VALUE ARRAY OBJECT SCALAR"))
+    raise(155, cat("'", kind, "' is not a recognized isjson option."));
+
+  return call.takes("t").gives(
+      Type::of(TypeId::Int),
+      [kind](Arguments a) -> std::int64_t {
+        if (!is_json_value(as_string(a[0]))) return 0;
+        const JsonType type = json_type(trim(as_string(a[0])));
+        if (kind == "SCALAR") return type == JsonType::String || type == JsonType::Number ? 1 : 0;
+        const bool fits = type == JsonType::Array ? kind != "OBJECT"
+                                                  : type == JsonType::Object && kind != "ARRAY";
+        return fits || kind == "VALUE" ? 1 : 0;
+      },
+      kind);
 }
 
 Typed path_exists(FunctionCall& call) {
@@ -136,7 +148,7 @@ Typed string_escape(FunctionCall& call) {
 }
 
 constexpr Builtin table[] = {
-    {"ISJSON", 1, 1, is_json},
+    {"ISJSON", 1, 2, is_json},
     {"JSON_ARRAY JSON_OBJECT", 1, 500, construct},
     {"JSON_MODIFY", 3, 3, json_modify},
     {"JSON_PATH_EXISTS", 2, 2, path_exists},

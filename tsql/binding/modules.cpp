@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "tsql/binding/binder.hpp"
+#include "tsql/binding/partitions.hpp"
 #include "tsql/values/convert.hpp"
 #include "tsql/values/packed_rows.hpp"
 
@@ -23,14 +24,19 @@ Relation bind_in_place(Binder& binder, const CatalogObject& object,
   const Override hidden(binder.common_tables, {});
   const Override given(binder.parameters, &parameters);
   const Override place(binder.fault_offset, {});  // It would be an offset into the module's text.
-  const bool has_trigger =
-      std::ranges::contains(context.catalog().triggers(), object.id, &CatalogObject::parent_id);
-  const Override tracking(binder.tracks_rows,
-                          binder.tracks_rows && !module.checks_changes && !has_trigger);
+  const Override home(context.database, &context.database_of(object));
   context.frames.push_back({.id = -1, .procedure = std::make_shared<CatalogObject>(object)});
+  for (const ast::Variable& parameter : module.body.parameters) {
+    if (parameter.table)
+      pass_table(context.frame(), parameter.name, *parameters.at(parameter.name).constant);
+  }
   try {
     Relation relation = bind_query(binder, module.query);
     name_columns(relation, module.columns, object.name);
+    for (std::size_t i = 0; module.checks_changes && i < relation.bases.size(); ++i)
+      relation.bases[i].checks.push_back(
+          cat("SELECT 1 FROM (", relation.sql(true), ") WHERE r", i, " = ?1"));
+    for (BaseRow& base : relation.bases) base.views.push_back(object.id);
     context.frames.pop_back();
     return relation;
   } catch (...) {
@@ -55,18 +61,26 @@ std::vector<Typed> bind_arguments(Binder& binder, const CatalogObject& function,
   binder.calls_modules = true;
   std::vector<Typed> arguments;
   for (std::size_t i = 0; i < given.size(); ++i) {
-    if (parameters[i].table) refuse("table-valued parameters of functions");
+    if (parameters[i].table) {
+      if (given[i].kind != ast::Expression::Kind::Variable || !given[i].flag)
+        raise(206, cat("Operand type clash: ", parameters[i].name, " takes a table."));
+      const ObjectPointer table = binder.context.table({.object = given[i].text});
+      arguments.push_back(binder.constant(text_type(true), cat(table->schema, " ", table->name)));
+      continue;
+    }
     const bool defaulted = given[i].kind == ast::Expression::Kind::Default;
     const Typed value = binder.value(
         defaulted ? parameters[i].default_value.value_or(ast::Expression()) : given[i], scope);
     arguments.push_back(binder.converted(value, parameters[i].type));
+    arguments.back().collating = {};
+    arguments.back().access = Access::Computed;
   }
   return arguments;
 }
 
 Datum draw(Context& context, const ObjectPointer& object) {
   const Sequence& sequence = object->sequence;
-  const auto last = context.catalog().counter(object->id);
+  const auto last = context.catalog_of(*object).counter(object->id);
   Int128 next = last ? Int128{*last} + sequence.step : sequence.start;
   if (next > sequence.most || next < sequence.least) {
     if (!sequence.cycles) {
@@ -77,7 +91,7 @@ Datum draw(Context& context, const ObjectPointer& object) {
     next = sequence.step > 0 ? sequence.least : sequence.most;
   }
   const auto value = static_cast<std::int64_t>(next);
-  context.catalog().set_counter(object->id, value);
+  context.catalog_of(*object).set_counter(object->id, value);
   context.used_identities[object] = value;
   return convert(value, Type::of(TypeId::BigInt), object->columns[0].type);
 }
@@ -89,16 +103,22 @@ Relation bind_view(Binder& binder, const CatalogObject& view) {
 }
 
 Typed bind_user_function(Binder& binder, const ast::Expression& call, Scope& scope) {
+  if (auto method = bind_as_method(binder, call, scope)) return std::move(*method);
+  if (iequals(call.qualifier.schema, "$PARTITION")) {
+    check_count(call, 1, 1);
+    return bind_partition_number(binder, call.qualifier.object,
+                                 binder.value(call.arguments[0], scope));
+  }
+
   Context& context = binder.context;
   const ObjectPointer function = context.resolve(call.qualifier);
   if (!function || function->code != "FN") {
-    if (iequals(call.qualifier.schema, "sys")) refuse("the function " + call.qualifier.text());
     raise(4121, cat("Cannot find either column \"", call.qualifier.schema,
                     "\" or the user-defined function or aggregate \"", call.qualifier.text(),
                     "\", or the name is ambiguous."));
   }
   const ast::Module& module = context.module(*function);
-  return binder.apply_later(cat("function ", function->id), module.returns,
+  return binder.apply_later(cat("function ", function->store, function->id), module.returns,
                             bind_arguments(binder, *function, call.arguments, scope),
                             [&context, &module, function](Arguments values) -> Datum {
                               if (module.null_on_null && std::ranges::any_of(values, is_null))
@@ -108,45 +128,69 @@ Typed bind_user_function(Binder& binder, const ast::Expression& call, Scope& sco
                             });
 }
 
+Relation bind_inline_call(Binder& binder, const CatalogObject& function,
+                          const std::vector<ast::Expression>& arguments, Scope& outer) {
+  const std::vector<Typed> values = bind_arguments(binder, function, arguments, outer);
+  NameMap<Typed> parameters;
+  for (std::size_t i = 0; i < values.size(); ++i)
+    parameters[binder.context.module(function).body.parameters[i].name] = values[i];
+  return bind_in_place(binder, function, parameters);
+}
+
+void pass_table(Frame& frame, const std::string& parameter, const Datum& argument) {
+  const std::string& place = as_string(argument);
+  const std::size_t space = place.find(' ');
+  frame.passed_tables[parameter] = {parse_integer(place.substr(0, space)).value(),
+                                    place.substr(space + 1)};
+}
+
 Relation bind_user_table_function(Binder& binder, const ast::TableSource& from, Scope& outer) {
   Context& context = binder.context;
   const ObjectPointer function = context.resolve(from.name);
   if (!function || !is_one_of(function->code, "IF TF")) {
     if (iequals(from.name.schema, "sys") ||
-        is_one_of(from.name.object, "fn_listextendedproperty fn_my_permissions fn_helpcollations"))
+        is_one_of(from.name.object, "fn_my_permissions fn_helpcollations"))
       refuse("the table function " + from.name.text());
     if (function && function->code != "FN")
       raise(215, cat("Parameters supplied for object '", from.name.text(),
                      "' which is not a function."));
     raise(208, cat("Invalid object name '", from.name.text(), "'."));
   }
+  if (function->code == "IF") return bind_inline_call(binder, *function, from.arguments, outer);
+
   const ast::Module& module = context.module(*function);
   const std::vector<Typed> arguments = bind_arguments(binder, *function, from.arguments, outer);
-  if (function->code == "IF") {
-    NameMap<Typed> parameters;
-    for (std::size_t i = 0; i < arguments.size(); ++i)
-      parameters[module.body.parameters[i].name] = arguments[i];
-    return bind_in_place(binder, *function, parameters);
-  }
   std::vector<ResultColumn> columns;
   for (const ast::ColumnDefinition& column : module.result.columns) {
     if (!column.computed.empty()) refuse("computed columns in a function's result");
     columns.push_back({column.name, column.type});
   }
   const Typed rows = binder.apply_later(
-      cat("function ", function->id), Type::of(TypeId::VarBinary), arguments,
+      cat("function ", function->store, function->id), Type::of(TypeId::VarBinary), arguments,
       [&context, function, columns](Arguments values) {
         return pack_rows(context.call_function(function, {values.begin(), values.end()}), columns);
       });
   return unpacked(binder, columns, rows.sql);
 }
 
-Typed bind_next_value(Binder& binder, const ast::Name& name) {
+Typed bind_next_value(Binder& binder, const ast::Expression& next, Scope& scope) {
+  const ast::Name& name = next.qualifier;
   const ObjectPointer sequence = binder.context.find(name);
   if (!sequence) raise(208, cat("Invalid object name '", name.text(), "'."));
   if (sequence->kind != "SEQUENCE")
     raise(11726, cat("Object '", name.text(), "' is not a sequence object."));
   binder.calls_modules = true;
+  if (next.over) {
+    // Whichever row comes first, the nth in the order gets the nth value.
+    const Typed place = binder.value(
+        {.kind = ast::Expression::Kind::Call, .text = "ROW_NUMBER", .over = next.over}, scope);
+    return binder.apply_later(
+        cat("draw ", sequence->id), sequence->columns[0].type, {place},
+        [&context = binder.context, sequence, drawn = std::make_shared<Row>()](Arguments a) {
+          while (std::ssize(*drawn) < as_integer(a[0])) drawn->push_back(draw(context, sequence));
+          return (*drawn)[static_cast<std::size_t>(as_integer(a[0]) - 1)];
+        });
+  }
   return binder.apply_for_each_row(
       sequence->columns[0].type,
       [&context = binder.context, sequence] { return draw(context, sequence); });
@@ -155,7 +199,8 @@ Typed bind_next_value(Binder& binder, const ast::Name& name) {
 std::vector<ast::Refusal> refusals_in(const ast::Batch& batch) {
   std::vector<ast::Refusal> refusals = batch.refusals;
   for (const auto& [offset, name, is_function] : batch.uses) {
-    if (is_function ? !is_builtin(name.object) : !is_system_view(name))
+    if (is_function ? !is_builtin(name.object)
+                    : !is_system_view(name) && !is_system_table_function(name.object))
       refusals.push_back(
           {offset, cat(is_function ? "the function " : "the system view ", name.text())});
   }

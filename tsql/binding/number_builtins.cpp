@@ -121,18 +121,33 @@ Typed angle(FunctionCall& call) {
   });
 }
 
-double next_random() {
-  thread_local std::mt19937_64 generator{std::random_device()()};
-  return std::uniform_real_distribution()(generator);
+// SQL Server's generator, which is L'Ecuyer's of 1988, so that a seed gives the same numbers.
+double next_random(Context& context) {
+  constexpr std::int64_t first_modulus = 2'147'483'563;
+  constexpr std::int64_t second_modulus = 2'147'483'399;
+  if (!context.random_state) {
+    std::random_device entropy;
+    context.random_state = {1 + (entropy() % (first_modulus - 1)),
+                            1 + (entropy() % (second_modulus - 1))};
+  }
+  auto& [first, second] = *context.random_state;
+  first = first * 40'014 % first_modulus;
+  second = second * 40'692 % second_modulus;
+  return static_cast<double>(first - second + (first > second ? 0 : first_modulus - 1)) *
+         4.656613e-10;
 }
 
 // RAND() has one value for the whole statement.
 Typed random_number(FunctionCall& call) {
-  if (call.has(0) &&
-      call.arguments[0].sql.contains("weir_volatile("))  // Seeded at random, for each row.
-    return call.binder.apply_for_each_row(float_type, next_random);
-  if (call.has(0)) refuse("RAND with a seed");
-  return call.binder.constant(float_type, next_random());
+  Context& context = call.binder.context;
+  if (!call.has(0)) return call.binder.constant(float_type, next_random(context));
+
+  call.arguments[0] = call.binder.converted(call.arguments[0], Type::of(TypeId::Int));
+  return call.gives(float_type, [&context](Arguments a) {
+    const std::int64_t seed = std::abs(as_integer(a[0]));
+    context.random_state = {seed == 0 || seed >= 2'147'483'563 ? 12'345 : seed, 67'890};
+    return next_random(context);
+  });
 }
 
 Typed is_numeric(FunctionCall& call) {

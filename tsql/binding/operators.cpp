@@ -2,9 +2,11 @@
 #include <cmath>
 
 #include "tsql/binding/binder.hpp"
+#include "tsql/binding/functions.hpp"
 #include "tsql/binding/limits.hpp"
 #include "tsql/values/collation.hpp"
 #include "tsql/values/convert.hpp"
+#include "tsql/values/like.hpp"
 #include "tsql/values/storage.hpp"
 #include "tsql/values/temporal.hpp"
 
@@ -176,9 +178,18 @@ Type decimal_view(const Typed& value) {
 Typed bind_operator(Binder& binder, const std::string& symbol, std::vector<Typed> operands) {
   const char sign = symbol[0];
   if (operands.size() == 1) return unary_operation(binder, sign, operands[0]);
+  if (symbol == "<<" || symbol == ">>") return bind_shift(binder, symbol == "<<", operands);
+  if (symbol == "||" && !(operands[0].type.is_binary() && operands[1].type.is_binary())) {
+    // It joins as + does, but makes text of anything.
+    for (Typed& operand : operands) {
+      if (!operand.type.is_text())
+        operand = binder.converted(
+            operand, text_type(false, operand.type.is_binary() ? operand.type.size : 50));
+    }
+  }
   Type common = common_type(operands[0].type, operands[1].type);
   if (common.is_null()) common = Type::of(TypeId::Int);
-  if (sign == '+' && (common.is_text() || common.is_binary()))
+  if ((sign == '+' || symbol == "||") && (common.is_text() || common.is_binary()))
     return concatenation(binder, operands, common);
   if (common.is_temporal()) return datetime_operation(binder, sign, std::move(operands));
   const bool bitwise = sign == '&' || sign == '|' || sign == '^';
@@ -208,12 +219,18 @@ void make_comparable(Binder& binder, std::vector<Typed>& values) {
   }
   Type common;
   for (const Typed& value : values) common = common_type(common, value.type);
+  if (!common.is_comparable())
+    raise(305,
+          cat("The ", common.name(),
+              " data type cannot be compared or sorted, except when using the IS NULL operator."));
   // Text is read to the full precision of the kind, not rounded to a column's.
-  if (common.id == TypeId::Time || common.id >= TypeId::DateTime2) common.scale = 7;
+  if (common.has_fraction_scale()) common.scale = 7;
   const Collating collating = collating_of(values);
+  const Collation collation = common.is_text() ? binder.collation_of(collating) : Collation();
   for (Typed& value : values) {
     const bool exact = common.is_decimal() && value.type.is_number();
     if (!exact && !stored_alike(value.type, common)) value = binder.converted(value, common);
+    if (common.is_text() && value.collating.rule != collation) value.access = Access::Computed;
     value.collating = collating;
   }
   if (common.is_decimal()) align_exact_numbers(binder, values);
@@ -228,14 +245,16 @@ std::string bind_comparison(Binder& binder, std::string_view symbol, Typed left,
 }
 
 Typed bind_like(Binder& binder, std::vector<Typed> arguments) {
-  const Collation collation = collating_of(arguments).rule;
+  const Like like{
+      binder.collation_of(collating_of(arguments)),
+      std::ranges::any_of(arguments, [](const Typed& value) { return value.type.is_unicode(); })};
   for (Typed& argument : arguments) argument = binder.converted(argument, text_type(true));
-  return binder.apply(cat("like ", collation_name(collation)), Type::of(TypeId::Bit), arguments,
-                      [collation](Arguments values) {
-                        const std::string escape = values.size() > 2 ? as_string(values[2]) : "";
-                        return std::int64_t{matches_like(as_string(values[0]), as_string(values[1]),
-                                                         escape, collation)};
-                      });
+  const std::string name =
+      cat("like ", like.collation.name(), like.counts_trailing_spaces ? " whole" : "");
+  return binder.apply(name, Type::of(TypeId::Bit), arguments, [like](Arguments values) {
+    const std::string_view escape = values.size() > 2 ? std::string_view(as_string(values[2])) : "";
+    return std::int64_t{like.matches(as_string(values[0]), as_string(values[1]), escape)};
+  });
 }
 
 }  // namespace weir::tsql

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include <tuple>
 #include "tsql/binding/binder.hpp"
 #include "tsql/binding/limits.hpp"
 #include "tsql/values/collation.hpp"
@@ -59,14 +60,17 @@ std::vector<SortKey> bind_sort_keys(Binder& binder, const Query& query, Scope* s
     const auto is_key = [&](const NamedValue& column) { return column.value.sql == key.value.sql; };
     if (relation.distinct && std::ranges::none_of(relation.columns, is_key))
       raise(145, "ORDER BY items must appear in the select list if SELECT DISTINCT is specified.");
+    if (!key.value.type.is_comparable())
+      raise(305, cat("The ", key.value.type.name(), " data type cannot be compared or sorted."));
     if (!key.value.constant && !is_unordered(term)) keys.push_back(std::move(key));
   }
   return keys;
 }
 
-// TOP … PERCENT and WITH TIES: the rows are ranked, and then chosen by rank.
+// For TOP … PERCENT, WITH TIES, and a TOP that reads an outer row: the rows are ranked, and then
+// chosen by rank.
 Relation ranked_top(Binder& binder, const Query& query, Relation relation,
-                    const std::vector<SortKey>& keys) {
+                    const std::vector<SortKey>& keys, const Typed& limit) {
   const Relation shape = relation;
   std::vector<std::string> terms;
   for (const SortKey& key : keys) {
@@ -78,25 +82,37 @@ Relation ranked_top(Binder& binder, const Query& query, Relation relation,
                      cat("(SELECT *, ", query.with_ties ? "rank" : "row_number", "() OVER (",
                          terms.empty() ? "" : "ORDER BY ", join(terms, ", "),
                          ") AS place, count(*) OVER () AS total FROM (", relation.sql(), "))"));
-  Scope nothing;
-  const std::string share =
-      query.percent
-          ? binder.converted(binder.value(*query.limit, nothing), Type::of(TypeId::Float)).sql
-          : "";
-  top.tail += cat(" WHERE ",
-                  query.percent ? cat("(place - 1) * 100 < total * ", share)
-                                : cat("place <= ", bind_row_count(binder, *query.limit)),
+  const std::string amount =
+      binder.converted(limit, Type::of(query.percent ? TypeId::Float : TypeId::BigInt)).sql;
+  top.tail += cat(" WHERE ", query.percent ? "(place - 1) * 100 < total * " : "place <= ", amount,
                   " ORDER BY place LIMIT -1");
   top.ordered = true;
   return top;
 }
 
-void bind_order_and_limit(Binder& binder, const Query& query, Scope* scope, Relation& relation) {
-  const std::vector<SortKey> keys = bind_sort_keys(binder, query, scope, relation);
-  if (query.percent || query.with_ties) {
-    relation = ranked_top(binder, query, relation, keys);
-    return;
+// Rows that are numbered as they come are in the order of their numbers.
+bool is_in_order(const std::vector<SortKey>& keys, const Relation& relation) {
+  const auto has_other_window = [](const NamedValue& column) {
+    return column.value.sql != streamed_row_number && column.value.sql.contains(" OVER (");
+  };
+  return keys.size() == 1 && keys[0].value.sql == streamed_row_number && !keys[0].descending &&
+         !relation.distinct && std::ranges::none_of(relation.columns, has_other_window);
+}
+
+void bind_order_and_limit(Binder& binder, const Query& query, Scope* scope, Scope* outer,
+                          Relation& relation) {
+  std::vector<SortKey> keys = bind_sort_keys(binder, query, scope, relation);
+  if (query.limit && !query.skip) {
+    Scope around{outer};
+    const Typed limit = binder.value(*query.limit, around);
+    const bool varies = !free_aliases(limit.sql).empty();
+    if (query.with_ties && !query.percent && !varies) bind_row_count(binder, *query.limit);
+    if (query.percent || query.with_ties || varies) {
+      relation = ranked_top(binder, query, relation, keys, limit);
+      return;
+    }
   }
+  if (query.limit && is_in_order(keys, relation)) keys.clear();
   std::vector<std::string> terms;
   for (const SortKey& key : keys)
     terms.push_back(cat(key.position ? cat(*key.position + 1) : key.value.collated(),
@@ -124,22 +140,29 @@ void trace_origins(std::vector<NamedValue>& columns, const Scope& scope) {
   }
 }
 
+bool keeps_right_side(const FromClause& from) {
+  return from.join == "RIGHT" || from.join == "FULL" ||
+         std::ranges::any_of(from.sides, keeps_right_side);
+}
+
 Relation bind_select(Binder& binder, const Query& query, Scope* outer) {
   Scope scope{outer};
   Relation relation{.distinct = query.distinct};
-  if (query.from) relation.tail = " FROM " + bind_from(binder, *query.from, scope);
-  if (query.where) limit_numbered_sources(binder, *query.where, scope, relation.tail);
-  if (query.where) relation.tail += " WHERE " + binder.condition(*query.where, scope);
-  std::vector<std::string> keys;
-  for (const Typed& key : binder.values(query.group_by, scope)) {
-    if (key.constant)
-      raise(164,
-            "Each GROUP BY expression must contain at least one column that is not an outer "
-            "reference.");
-    scope.group_keys.push_back(key.sql);
-    keys.push_back(key.collated());
+  scope.windows = &query.windows;
+  FromClause from = query.from ? bind_from(binder, *query.from, scope) : FromClause();
+  std::vector<Term> where =
+      query.where ? bind_terms(binder, *query.where, scope) : std::vector<Term>();
+  bool is_looked_up = false;
+  if (query.from) {
+    if (query.where) limit_numbered_sources(binder, *query.where, scope, from);
+    stream_row_numbers(binder, query, scope, from);
+    if (from.is_join() || outer || binder.parameters)
+      is_looked_up = plan_joins(binder, from, where);
+    relation.tail = " FROM " + from.sql();
   }
-  if (!keys.empty()) relation.tail += " GROUP BY " + join(keys, ", ");
+
+  const std::string keys = bind_group_by(binder, query, scope, relation.tail);
+  relation.tail += cat(where.empty() ? "" : " WHERE " + conjunction(where), keys);
 
   scope.may_aggregate = scope.may_window = true;
   relation.columns = bind_select_items(binder, query.items, scope);
@@ -164,7 +187,13 @@ Relation bind_select(Binder& binder, const Query& query, Scope* outer) {
     for (const Source& source : scope.sources) relation.bases.append_range(source.bases);
   }
   const std::size_t before_order = scope.ungrouped.size();
-  bind_order_and_limit(binder, query, &scope, relation);
+  bind_order_and_limit(binder, query, &scope, outer, relation);
+  const auto has_window = [](const NamedValue& column) {
+    return column.value.sql.contains(" OVER (");
+  };
+  relation.is_transparent = !grouped && !query.having && !query.distinct && !relation.ordered &&
+                            !is_looked_up && !keeps_right_side(from) &&
+                            std::ranges::none_of(relation.columns, has_window);
   if (scope.has_aggregate && !grouped && !query.having && scope.ungrouped.empty())
     refuse("an aggregate that stands only in ORDER BY");
   if ((scope.has_aggregate || !keys.empty() || query.having) && !scope.ungrouped.empty()) {
@@ -184,6 +213,10 @@ Relation bind_set_operation(Binder& binder, const Query& query, Scope* outer) {
   terms.reserve(query.operands.size());
   for (const Query& operand : query.operands) terms.push_back(bind_query(binder, operand, outer));
   terms = aligned(binder, std::move(terms));
+  for (const NamedValue& column : terms[0].columns) {
+    if (query.operation != "UNION ALL" && column.value.type.is_text())
+      std::ignore = binder.collation_of(column.value.collating);
+  }
   if (query.operation == "EXCEPT" && terms.size() > 10 * terms_at_once) raise_too_complex();
   std::vector<std::string> parts;
   for (const Relation& term : terms) parts.push_back(term.sql());
@@ -202,7 +235,7 @@ Relation bind_set_operation(Binder& binder, const Query& query, Scope* outer) {
   }
   const std::string sql = join(parts, between);
   Relation relation = selecting_from(binder, terms[0], cat("(", sql, ")"));
-  bind_order_and_limit(binder, query, nullptr, relation);
+  bind_order_and_limit(binder, query, nullptr, outer, relation);
   return relation;
 }
 
@@ -226,7 +259,11 @@ void expand_star(Binder& binder, const std::vector<ast::SelectItem>& items, cons
       if (column.origin && (column.origin->hidden ||
                             is_beyond(binder.context.frame().procedure, *column.origin, items)))
         continue;
+      if (column.value.type == xml_node_type)
+        raise(493, cat("The column '", column.name,
+                       "' that was returned from the nodes() method cannot be used directly."));
       into.push_back(column);
+      into.back().value = as_grouped(column.value, scope);
       if (!std::ranges::contains(scope.group_keys, column.value.sql)) {
         scope.ungrouped.push_back(cat(source.name, ".", column.name));
       }
@@ -338,9 +375,8 @@ Relation wrapped(Binder& binder, const Relation& relation) {
 Relation bind_query(Binder& binder, const Query& query, Scope* outer) {
   bind_common_tables(binder, query.with);
   if (!query.rendering) return bind_rows_of(binder, query, outer);
-  if (query.rendering->automatic &&
-      (!query.from || query.from->kind == ast::TableSource::Kind::Join))
-    refuse("FOR JSON AUTO over other than one table", "use FOR JSON PATH");
+  if (query.rendering->automatic && !query.from)
+    raise(13600, "FOR JSON AUTO and FOR XML AUTO require at least one table.");
   return bind_rendering(binder, bind_rows_of(binder, query, outer), *query.rendering);
 }
 
@@ -357,6 +393,7 @@ Relation bind_values(Binder& binder, std::vector<std::vector<Typed>> rows) {
     for (auto& row : rows) values.push_back(std::move(row[i]));
     names.push_back(cat("NULL AS column", i + 1));
     relation.columns.push_back({"", {cat(alias, ".column", i + 1), binder.unify(values)}});
+    relation.columns.back().value.collating = collating_of(values);
     for (std::size_t r = 0; r < rows.size(); ++r)
       tuples[r] += cat(i == 0 ? "" : ", ", values[r].sql);
   }
@@ -388,7 +425,7 @@ std::vector<NamedValue> bind_select_items(Binder& binder, const std::vector<ast:
 std::int64_t bind_row_count(Binder& binder, const Expression& count) {
   Scope nothing;
   const Typed bound = binder.value(count, nothing);
-  if (binder.parameters && !bound.constant) refuse("a TOP that differs from row to row");
+  if (!free_aliases(bound.sql).empty()) refuse("an OFFSET or a FETCH that differs from row to row");
   const Type& type = bound.type;
   const Datum value = binder.evaluate(bound);
   const Datum number = convert(value, type, Type::of(TypeId::BigInt));

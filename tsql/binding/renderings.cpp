@@ -6,6 +6,8 @@
 #include "tsql/values/convert.hpp"
 #include "tsql/values/json_text.hpp"
 #include "tsql/values/packed_rows.hpp"
+#include "tsql/values/variant.hpp"
+#include "tsql/values/xml.hpp"
 
 // FOR JSON and FOR XML PATH.
 namespace weir::tsql {
@@ -18,14 +20,6 @@ struct Node {
   std::vector<Node> children;
 };
 
-std::string plain_text(const Datum& value, const Type& type) {
-  if (type.is_binary()) return to_base64(as_string(value));
-  const auto style =
-      type.id == TypeId::DateTimeOffset && as_timestamp(value, type).offset_minutes == 0 ? 127
-                                                                                         : 126;
-  return as_string(convert(value, type, text_type(true), style));
-}
-
 // Only neighbours share a level.
 Node nest(const std::vector<NamedValue>& columns, const ast::Rendering& rendering) {
   Node root;
@@ -37,8 +31,7 @@ Node nest(const std::vector<NamedValue>& columns, const ast::Rendering& renderin
             "JSON text "
             "using FOR JSON clause. Add alias to the unnamed column or table.");
     }
-    const std::vector<std::string> parts =
-        rendering.automatic ? std::vector{name} : split(name, rendering.json ? "." : "/");
+    const std::vector<std::string> parts = split(name, rendering.json ? "." : "/");
     if (parts.size() > 128) raise_too_complex();
     Node* level = &root;
     for (std::size_t depth = 0; depth < parts.size(); ++depth) {
@@ -70,19 +63,24 @@ public:
   Renderer(std::vector<NamedValue> columns, ast::Rendering rendering)
       : columns_(std::move(columns)),
         rendering_(std::move(rendering)),
-        root_(nest(columns_, rendering_)) {
+        root_(is_by_path() ? nest(columns_, rendering_) : Node()) {
     root_.name = rendering_.element;
   }
 
   [[nodiscard]] std::string render(const std::vector<Row>& rows) const {
     std::vector<std::string> parts;
-    for (const Row& row : rows)
-      parts.push_back(rendering_.json ? object(root_, row) : element(root_, row, true));
+    if (is_by_path()) {
+      for (const Row& row : rows)
+        parts.push_back(rendering_.json ? object(root_, row) : element(root_, row, true));
+    } else {
+      parts = {render_by_source(columns_, rendering_, rows)};
+    }
+
     const auto& root = rendering_.root;
     if (!rendering_.json) {
       const std::string text =
           join(parts, root_.name.empty() && columns_.back().name == "data()" ? " " : "");
-      return root && !rendering_.as_text ? cat("<", *root, ">", text, "</", *root, ">") : text;
+      return root ? cat("<", *root, ">", text, "</", *root, ">") : text;
     }
     if (rendering_.without_wrapper) return join(parts, ",");
     const std::string array = cat("[", join(parts, ","), "]");
@@ -90,6 +88,8 @@ public:
   }
 
 private:
+  [[nodiscard]] bool is_by_path() const { return !rendering_.automatic && !rendering_.raw; }
+
   [[nodiscard]] std::string object(const Node& level, const Row& row) const {
     std::vector<std::string> members;
     for (const Node& child : level.children) {
@@ -110,8 +110,9 @@ private:
     for (const Node& child : level.children) {
       if (!child.column) content += element(child, row);
       if (!child.column || is_null(row[*child.column])) continue;
-      const std::string text =
-          escaped(plain_text(row[*child.column], columns_[*child.column].value.type));
+      const Type& type = columns_[*child.column].value.type;
+      std::string text = plain_text(row[*child.column], type);
+      if (type.id != TypeId::Xml) text = xml_escaped(text);
       if (child.name.starts_with('@')) {
         attributes +=
             cat(" ", child.name.substr(1), "=\"", replace_all(text, "\"", "&quot;"), "\"");
@@ -119,18 +120,10 @@ private:
         content += text;
       }
     }
-    if (level.name.empty() || rendering_.as_text) return content;
+    if (level.name.empty()) return content;
     if (content.empty() && (outermost || !attributes.empty()))
       return cat("<", level.name, attributes, "/>");
     return cat("<", level.name, attributes, ">", content, "</", level.name, ">");
-  }
-
-  [[nodiscard]] std::string escaped(std::string text) const {
-    if (rendering_.as_text) return text;
-    for (const auto& [plain, entity] :
-         {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\r", "&#x0D;"}})
-      text = replace_all(text, plain, entity);
-    return text;
   }
 
   static bool is_empty(const Node& node, const Row& row) {
@@ -146,8 +139,23 @@ private:
 
 }  // namespace
 
+std::string plain_text(const Datum& value, const Type& type) {
+  if (type.is_binary()) return to_base64(as_string(value));
+  if (type.is_spatial())
+    raise(13604,
+          "FOR JSON and FOR XML cannot serialize spatial values. Cast them to text or bytes.");
+  const bool is_utc =
+      type.id == TypeId::DateTimeOffset && as_timestamp(value, type).offset_minutes == 0;
+  return as_string(convert(value, type, text_type(true), is_utc ? 127 : 126));
+}
+
 std::string json_of(const Datum& value, const Typed& described) {
   if (is_null(value)) return "null";
+  if (described.type.id == TypeId::Variant) {
+    const TypedDatum held = unpack_variant(as_string(value));
+    return json_of(held.value, {.type = held.type});
+  }
+  if (described.type.id == TypeId::Json) return as_string(value);
   if (described.type.id == TypeId::Bit) return as_integer(value) != 0 ? "true" : "false";
   const std::string text = plain_text(value, described.type);
   return described.type.is_number() || described.is_json ? text
@@ -156,12 +164,12 @@ std::string json_of(const Datum& value, const Typed& described) {
 
 Relation bind_rendering(Binder& binder, const Relation& relation, const ast::Rendering& rendering) {
   const std::string alias = binder.new_alias();
-  Typed text =
-      binder.apply(alias, text_type(true), {{alias + ".packed", Type::of(TypeId::VarBinary)}},
-                   [renderer = Renderer(relation.columns, rendering),
-                    columns = relation.result_columns()](Arguments packed) {
-                     return renderer.render(unpack_rows(as_string(packed[0]), columns));
-                   });
+  Typed text = binder.apply(alias, rendering.typed ? Type::of(TypeId::Xml) : text_type(true),
+                            {{alias + ".packed", Type::of(TypeId::VarBinary)}},
+                            [renderer = Renderer(relation.columns, rendering),
+                             columns = relation.result_columns()](Arguments packed) {
+                              return renderer.render(unpack_rows(as_string(packed[0]), columns));
+                            });
   text.is_json = rendering.json && !rendering.without_wrapper;
   return {{{cat(rendering.json ? "JSON" : "XML", "_F52E2B61-18A1-11d1-B105-00805F49916B"), text}},
           cat(" FROM (SELECT ", relation.packed(), " AS packed LIMIT -1 OFFSET 0) AS ", alias,

@@ -28,8 +28,8 @@ void add_source(Scope& scope, Source source, const TableSource& written) {
 }
 
 // `from` has the relation's columns, as c0, c1, ….
-std::string add_relation(Binder& binder, Scope& scope, const Relation& relation,
-                         const std::string& from, const TableSource& written) {
+FromClause add_relation(Binder& binder, Scope& scope, const Relation& relation,
+                        const std::string& from, const TableSource& written) {
   Source source{.schema = written.name.schema.empty() ? "dbo" : written.name.schema,
                 .sql_alias = binder.new_alias()};
   const std::vector<ResultColumn> described = relation.result_columns();
@@ -37,19 +37,24 @@ std::string add_relation(Binder& binder, Scope& scope, const Relation& relation,
     NamedValue column = relation.columns[i];
     column.value = {.sql = cat(source.sql_alias, ".c", i),
                     .type = described[i].type,
-                    .collating = {false, column.value.collating.rule},
-                    .is_json = column.value.is_json};
+                    .collating = column.value.collating.as_column(),
+                    .is_json = column.value.is_json,
+                    .access = relation.is_transparent ? column.value.access : Access::Computed};
     if (relation.bases.empty() || (column.origin && column.origin->hidden)) column.origin = nullptr;
     source.columns.push_back(std::move(column));
   }
   for (const BaseRow& base : relation.bases)
-    source.bases.push_back({base.table, cat(source.sql_alias, ".r", source.bases.size())});
+    source.bases.push_back(
+        {base.table, cat(source.sql_alias, ".r", source.bases.size()), base.checks, base.views});
   add_source(scope, std::move(source), written);
-  return cat(from, " AS ", scope.sources.back().sql_alias);
+  return {.rows = from,
+          .alias = scope.sources.back().sql_alias,
+          .columns = described.size(),
+          .bases = relation.bases.size()};
 }
 
-std::string add_subquery(Binder& binder, Scope& scope, const Relation& relation,
-                         const TableSource& written) {
+FromClause add_subquery(Binder& binder, Scope& scope, const Relation& relation,
+                        const TableSource& written) {
   std::string sql = relation.sql(true);
   // An OFFSET stops SQLite from merging it into the outer query, which would call NEWID() at each
   // use.
@@ -60,12 +65,16 @@ std::string add_subquery(Binder& binder, Scope& scope, const Relation& relation,
     sql = cat("SELECT * FROM (", sql, relation.ordered ? "" : " LIMIT -1 OFFSET 0",
               ") LIMIT -1 OFFSET 0");
   if (sql.size() > longest_sql) raise_too_complex();
-  std::string from = add_relation(binder, scope, relation, cat("(", sql, ")"), written);
+  FromClause from = add_relation(binder, scope, relation, cat("(", sql, ")"), written);
+  from.kind = FromClause::Rows::Query;
   Source& source = scope.sources.back();
   source.depth = apart ? 0 : relation.depth;
+  for (NamedValue& column : source.columns) {
+    if (apart) column.value.access = Access::Computed;
+  }
   for (std::size_t i = 0;
        i < relation.columns.size() && !apart && !relation.ordered && !relation.distinct; ++i) {
-    if (relation.columns[i].value.sql == "ROW_NUMBER() OVER ( )")
+    if (relation.columns[i].value.sql == streamed_row_number)
       source.row_number = source.columns[i].value.sql;
   }
   return from;
@@ -82,57 +91,106 @@ Relation changed_rows(Binder& binder, const Firing& firing, bool inserted) {
   return {source.columns, stored.tail};
 }
 
-std::string bind_named(Binder& binder, const TableSource& from, Scope& scope) {
+Access access_to(const CatalogObject& table, const Column& column) {
+  Access best = column.is_stored() ? Access::Column : Access::Computed;
+  for (const Constraint& rule : table.constraints) {
+    if (!rule.is_indexed() || rule.columns[0] != column.name ||
+        (rule.is_unique() && !rule.expression.empty()))
+      continue;
+    const auto is_stored = [&](const std::string& name) {
+      return table.columns[table.column_index(name)].is_stored();
+    };
+    if (!std::ranges::all_of(rule.columns, is_stored)) continue;
+    best = std::max(
+        best, rule.is_unique() && rule.columns.size() == 1 ? Access::Unique : Access::Indexed);
+  }
+  return best;
+}
+
+FromClause add_table(Binder& binder, const ObjectPointer& table, const TableSource& from,
+                     Scope& scope) {
+  if (const Constraint* index = table->clustered_index(); index && !index->enabled)
+    raise(8655, cat("The query processor is unable to produce a plan because the index '",
+                    index->name, "' on table '", table->name, "' is disabled."));
+  const bool reads_past = !from.period.empty() || (binder.period && table->parent_id != 0);
+
+  const std::string alias = binder.new_alias();
+  Source source = table_source(
+      binder, table, [&](std::size_t i) { return cat(alias, ".", table->columns[i].sql()); });
+  source.sql_alias = alias;
+  source.object = table;
+  source.bases = {{table, alias + ".rowid"}};
+  for (NamedValue& column : source.columns) {
+    // On the empty side of an outer join, a computed column is NULL whatever its formula gives.
+    if (!column.origin->is_stored()) {
+      column.value = {
+          .sql = cat("CASE WHEN ", alias, ".rowid NOTNULL THEN ", column.value.sql, " END"),
+          .type = column.value.type,
+          .collating = column.value.collating};
+    }
+    column.value.access = reads_past ? Access::Computed : access_to(*table, *column.origin);
+  }
+  add_source(scope, std::move(source), from);
+
+  if (reads_past) return {.rows = bind_period(binder, *table, *binder.period), .alias = alias};
+  return {FromClause::Rows::Table, table->sql(), alias};
+}
+
+FromClause add_object(Binder& binder, const TableSource& from, Scope& scope) {
+  std::optional<Binder::Period> period = binder.period;
+  if (!from.period.empty()) {
+    period = {from.period};
+    Scope outer{scope.outer};
+    for (const Typed& time : binder.values(from.arguments, outer))
+      period->times.push_back(binder.converted(time, Type::of(TypeId::DateTime2)).sql);
+  }
+  const Override in_period(binder.period, std::move(period));
+
+  const ObjectPointer object = binder.context.relation(from.name);
+  if (object->kind == "TABLE" && !object->is_external())
+    return add_table(binder, object, from, scope);
+  FromClause rows = add_subquery(
+      binder, scope,
+      object->is_external() ? bind_external_table(binder, *object) : bind_view(binder, *object),
+      from);
+  scope.sources.back().object = object;
+  return rows;
+}
+
+FromClause bind_named(Binder& binder, const TableSource& from, Scope& scope) {
   for (Binder::CommonTable& common : binder.common_tables | std::views::reverse) {
     if (!from.name.schema.empty() || !same_name(common.name, from.name.object)) continue;
     if (common.recursive_name.empty()) return add_subquery(binder, scope, common.relation, from);
-    std::string sql = add_relation(binder, scope, common.relation, common.recursive_name, from);
-    common.recursive_alias = scope.sources.back().sql_alias;
-    return sql;
+    FromClause rows = add_relation(binder, scope, common.relation, common.recursive_name, from);
+    common.recursive_alias = rows.alias;
+    return rows;
   }
+
   if (const Firing* firing = binder.context.frame().firing;
       firing && is_one_of(from.name.text(), "inserted deleted"))
     return add_subquery(binder, scope,
                         changed_rows(binder, *firing, iequals(from.name.object, "inserted")), from);
   if (const auto view = bind_system_view(binder, from.name)) {
-    std::string sql = add_subquery(binder, scope, *view, from);
+    FromClause rows = add_subquery(binder, scope, *view, from);
     scope.sources.back().is_system_view = true;
-    return sql;
+    return rows;
   }
-  const ObjectPointer object = binder.context.relation(from.name);
-  if (object->kind == "VIEW" && !from.period.empty()) refuse("FOR SYSTEM_TIME on a view");
-  if (object->kind == "VIEW") {
-    std::string sql = add_subquery(binder, scope, bind_view(binder, *object), from);
-    scope.sources.back().object = object;
-    return sql;
-  }
-
-  const std::string alias = binder.new_alias();
-  Source source = table_source(
-      binder, object, [&](std::size_t i) { return cat(alias, ".", object->columns[i].sql()); });
-  source.sql_alias = alias;
-  source.object = object;
-  source.bases = {{object, alias + ".rowid"}};
-  for (NamedValue& column : source.columns) {
-    // On the empty side of an outer join, a computed column is NULL whatever its formula gives.
-    if (!column.origin->is_stored()) {
-      column.value = {cat("CASE WHEN ", alias, ".rowid NOTNULL THEN ", column.value.sql, " END"),
-                      column.value.type};
-    }
-  }
-  add_source(scope, std::move(source), from);
-  Scope outer{scope.outer};
-  return cat(from.period.empty() ? object->sql() : bind_period(binder, *object, from, outer),
-             " AS ", alias);
+  return add_object(binder, from, scope);
 }
 
-// SQL for the right side of an APPLY, which sees the columns that are in `scope` already.
-std::string bind_applied(Binder& binder, const TableSource& from, Scope& scope) {
+// The right side of an APPLY, which sees the columns that are in `scope` already.
+FromClause bind_applied(Binder& binder, const TableSource& from, Scope& scope) {
   Scope inner{&scope};
-  const std::string sql = bind_from(binder, from, inner);
+  const std::string sql = bind_from(binder, from, inner).sql();
   if (inner.sources.size() != 1) refuse("APPLY of a join");
   const Relation rows{inner.sources[0].columns, " FROM " + sql};
-  return add_relation(binder, scope, rows, cat("weir_rows(", rows.packed(), ")"), from);
+  if (free_aliases(sql).empty() && !sql.contains("weir_volatile("))
+    return add_subquery(binder, scope, rows, from);
+
+  FromClause applied =
+      add_relation(binder, scope, rows, cat("weir_rows(", rows.packed(), ")"), from);
+  applied.kind = FromClause::Rows::Lateral;
+  return applied;
 }
 
 Relation bind_unnamed(Binder& binder, const TableSource& from, Scope* outer) {
@@ -140,15 +198,17 @@ Relation bind_unnamed(Binder& binder, const TableSource& from, Scope* outer) {
   switch (from.kind) {
     case TableSource::Kind::Derived: return bind_query(binder, *from.query, outer);
     case TableSource::Kind::Function: return bind_table_function(binder, from, arguments);
+    case TableSource::Kind::Nodes: return bind_nodes(binder, from, arguments);
+    case TableSource::Kind::Files: return bind_open_rowset(binder, from);
     case TableSource::Kind::Changes:
     case TableSource::Kind::Version: return bind_change_table(binder, from, arguments);
     default: return bind_pivot(binder, from, outer);
   }
 }
 
-std::string bind_join(Binder& binder, const TableSource& from, Scope& scope) {
-  const std::string left = bind_from(binder, from.sides[0], scope);
-  const std::string right = (from.applies ? bind_applied : bind_from)(binder, from.sides[1], scope);
+FromClause bind_join(Binder& binder, const TableSource& from, Scope& scope) {
+  FromClause left = bind_from(binder, from.sides[0], scope);
+  FromClause right = (from.applies ? bind_applied : bind_from)(binder, from.sides[1], scope);
   const auto is_small_view = [](const Source& source) {
     return source.is_system_view &&
            is_one_of(source.written, "objects columns sysobjects syscolumns");
@@ -161,11 +221,9 @@ std::string bind_join(Binder& binder, const TableSource& from, Scope& scope) {
                             " has fewer rows here than on a server. To count rows off, use "
                             "GENERATE_SERIES or sys.all_objects."));
   }
-  const bool nested = from.sides[1].kind == TableSource::Kind::Join;
-  // To SQLite, CROSS JOIN also fixes the order of the loops.
-  return cat(left, " ", from.join == "CROSS" ? "INNER" : from.join, " JOIN ",
-             nested ? cat("(", right, ")") : right,
-             from.on ? " ON " + binder.condition(*from.on, scope) : "");
+  return FromClause::joined(from.join == "CROSS" ? "INNER" : from.join, std::move(left),
+                            std::move(right),
+                            from.on ? bind_terms(binder, *from.on, scope) : std::vector<Term>());
 }
 
 }  // namespace
@@ -175,7 +233,7 @@ bool is_named(const Source& source, const ast::Name& qualifier) {
          (qualifier.schema.empty() || same_name(source.schema, qualifier.schema));
 }
 
-std::string bind_from(Binder& binder, const TableSource& from, Scope& scope) {
+FromClause bind_from(Binder& binder, const TableSource& from, Scope& scope) {
   try {
     if (from.kind == TableSource::Kind::Named) return bind_named(binder, from, scope);
     if (from.kind == TableSource::Kind::Join) return bind_join(binder, from, scope);
@@ -191,15 +249,17 @@ std::string bind_from(Binder& binder, const TableSource& from, Scope& scope) {
 Source table_source(Binder& binder, const ObjectPointer& table,
                     const std::function<std::string(std::size_t)>& column_sql) {
   binder.tables.push_back(table);
+  const Override home(binder.context.database, &binder.context.database_of(*table));
   Scope stored;
   stored.sources.push_back({.name = table->name, .schema = table->schema});
   for (std::size_t i = 0; i < table->columns.size(); ++i) {
     const Column& column = table->columns[i];
     if (column.is_stored())
-      stored.sources[0].columns.push_back(
-          {column.name,
-           {.sql = column_sql(i), .type = column.type, .collating = {false, column.collation}},
-           &column});
+      stored.sources[0].columns.push_back({column.name,
+                                           {.sql = column_sql(i),
+                                            .type = column.type,
+                                            .collating = Collating::of_column(column.collation)},
+                                           &column});
   }
   Source source = stored.sources[0];
   for (std::size_t i = 0; i < table->columns.size(); ++i) {

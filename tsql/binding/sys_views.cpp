@@ -2,92 +2,36 @@
 
 #include "tsql/binding/system_views.hpp"
 #include "tsql/binding/type_facts.hpp"
+#include "tsql/effects.hpp"
 #include "tsql/values/collation.hpp"
 #include "tsql/values/temporal.hpp"
 
-// The views in the schema sys.
+// The views in the schema sys that list objects and their columns.
 namespace weir::tsql {
 namespace {
-
-using Kind = Constraint::Kind;
 
 constexpr std::string_view every_kind = "U V P FN IF TF TR SO SN PK UQ F C D";
 // Scripts count rows off sys.all_objects and sys.all_columns, which a server fills with its own.
 constexpr int system_objects = 2'000;
 constexpr int system_columns = 10'000;
 
-std::string description(const std::string& code) {
-  static const NameMap<std::string> descriptions = {{"U", "USER_TABLE"},
-                                                    {"V", "VIEW"},
-                                                    {"P", "SQL_STORED_PROCEDURE"},
-                                                    {"FN", "SQL_SCALAR_FUNCTION"},
-                                                    {"IF", "SQL_INLINE_TABLE_VALUED_FUNCTION"},
-                                                    {"TF", "SQL_TABLE_VALUED_FUNCTION"},
-                                                    {"TR", "SQL_TRIGGER"},
-                                                    {"SO", "SEQUENCE_OBJECT"},
-                                                    {"SN", "SYNONYM"},
-                                                    {"PK", "PRIMARY_KEY_CONSTRAINT"},
-                                                    {"UQ", "UNIQUE_CONSTRAINT"},
-                                                    {"F", "FOREIGN_KEY_CONSTRAINT"},
-                                                    {"C", "CHECK_CONSTRAINT"},
-                                                    {"D", "DEFAULT_CONSTRAINT"}};
-  return descriptions.at(code);
-}
-
-std::int64_t schema_of(ViewRows& view, const CatalogObject& object) {
-  return object.temporary ? 1 : view.context.catalog().find("", object.schema)->id;
-}
-
-std::int64_t column_id(const CatalogObject& table, const std::string& name) {
-  return static_cast<std::int64_t>(table.column_index(name)) + 1;
-}
-
-// The primary key is 1, as a clustered index is. Without one, 0 is the heap.
-std::int64_t index_id(const CatalogObject& table, const Constraint& rule) {
-  return rule.kind == Kind::PrimaryKey
-             ? 1
-             : 2 + std::count_if(table.constraints.data(), &rule, [](const Constraint& other) {
-                 return other.kind != Kind::PrimaryKey && other.kind <= Kind::Index;
-               });
-}
-
-// Starts a row for each with the columns of sys.objects, and has `more` add the rest.
-template <class More>
-void list(ViewRows& view, std::string_view kinds, More more) {
-  for (const ListedObject& listed : view.objects(kinds)) {
-    const CatalogObject& object = *listed.object;
-    view.add({listed.name(), listed.id(), schema_of(view, object),
-              listed.rule           ? object.id
-              : object.code == "TR" ? object.parent_id
-                                    : 0,
-              (listed.code() + " ").substr(0, 2), description(listed.code()),
-              fit_temporal({object.created}, Type::of(TypeId::DateTime)).value_or(Datum()),
-              fit_temporal({object.modified}, Type::of(TypeId::DateTime)).value_or(Datum()),
-              false});
-    more(listed, object);
-  }
-}
-
-void list(ViewRows& view, std::string_view kinds) {
-  list(view, kinds, [](const ListedObject&, const CatalogObject&) {});
-}
-
 void all_objects(ViewRows& view) {
-  list(view, every_kind);
+  view.list(every_kind);
   for (int i = 1; i <= system_objects; ++i)
-    view.add(
-        {cat("system_", i), -1'000'000 - i, 4, 0, "S ", "SYSTEM_TABLE", Datum(), Datum(), true});
+    view.add({cat("system_", i), -1'000'000 - i, 4, 0, "S ", "SYSTEM_TABLE", Datum(), Datum(), true,
+              Datum()});
 }
 
 void tables(ViewRows& view) {
   const std::vector<ListedObject> all = view.objects("U");
-  list(view, "U", [&](const ListedObject&, const CatalogObject& table) {
+  view.list("U", [&](const ListedObject&, const CatalogObject& table) {
     const bool is_history = std::ranges::any_of(
         all, [&](const ListedObject& other) { return other.object->parent_id == table.id; });
     view.extend({table.parent_id != 0 ? 2
                  : is_history         ? 1
                                       : 0,
-                 number_if(table.parent_id != 0, table.parent_id), false, false, false});
+                 number_if(table.parent_id != 0, table.parent_id), table.is_external(), false,
+                 !table.captures.empty(), false, false});
   });
 }
 
@@ -102,16 +46,17 @@ void list_columns(ViewRows& view, More more) {
 constexpr std::string_view column_columns =
     "#object_id name #column_id #system_type_id #user_type_id #max_length #precision #scale "
     "collation_name ?is_nullable ?is_identity ?is_computed #default_object_id "
-    "#generated_always_type ?is_hidden";
+    "#generated_always_type ?is_hidden #encryption_type ?is_column_set ?is_ansi_padded";
 
 void columns(ViewRows& view) {
   list_columns(view, [&](const ListedObject& owner, const Column& column, std::int64_t id) {
     const Constraint* fallback = owner.object->default_of(column);
     view.add({owner.id(), column.name, id, type_id(column), type_id(column),
               column.type.byte_size(), type_precision(column.type), column.type.scale,
-              text_if(column.type.is_text(), collation_name(column.collation)), column.nullable,
-              column.identity.has_value(), !column.is_stored(), fallback ? fallback->id : 0,
-              static_cast<int>(column.generated), column.hidden});
+              text_if(column.type.is_text(), column.collation.name()), column.nullable,
+              column.identity.has_value(), column.is_computed(), fallback ? fallback->id : 0,
+              static_cast<int>(column.generated), column.hidden, Datum(), false,
+              column.type.id <= TypeId::NVarChar && !column.trims});
   });
 }
 
@@ -119,7 +64,7 @@ void all_columns(ViewRows& view) {
   columns(view);
   for (int i = 0; i < system_columns; ++i) {
     view.add({-1'000'001 - (i % system_objects), cat("system_", i), (i / system_objects) + 1, 56,
-              56, 4, 10, 0, Datum(), false, false, false, 0, 0, false});
+              56, 4, 10, 0, Datum(), false, false, false, 0, 0, false, Datum(), false, false});
   }
 }
 
@@ -134,52 +79,82 @@ void identity_columns(ViewRows& view) {
 
 void computed_columns(ViewRows& view) {
   list_columns(view, [&](const ListedObject& owner, const Column& column, std::int64_t id) {
-    if (!column.is_stored())
+    if (column.is_computed())
       view.add({owner.id(), column.name, id, cat("(", column.computed, ")"), true});
   });
 }
 
 void types(ViewRows& view) {
-  for (const auto& [name, id] : system_types())
-    view.add({std::string(name), id, id, 4, false, false});
-  view.add({"sysname", 231, 256, 4, false, false});
-  for (const ObjectPointer& type : view.context.catalog().all()) {
-    if (type->kind == "TYPE")
-      view.add({type->name, Datum(), user_type_id(*type), schema_of(view, *type), true,
-                istarts_with(type->source, "AS")});
+  constexpr std::int64_t table_type_id = 243;
+  const auto add = [&](std::string_view name, std::int64_t id, std::int64_t own_id,
+                       std::int64_t schema, const Type& type) {
+    view.add({std::string(name), id, own_id, schema, own_id > 256, id == table_type_id,
+              type.byte_size(), type_precision(type), type.scale});
+  };
+  for (const auto& [name, id] : system_types()) {
+    if (Type::is_built_in(name))
+      add(name, id, id, 4, Type::named(name, {}, name.starts_with('n') ? 4000 : 8000));
+  }
+  add("sysname", 231, 256, 4, text_type(true, 128));
+
+  for (const ObjectPointer& type : view.registered("TYPE")) {
+    const bool is_table = istarts_with(type->source, "AS");
+    const Type base = is_table ? Type()
+                               : parse_parameters(cat("@v ", enclose(type->schema, '[', ']'), ".",
+                                                      enclose(type->name, '[', ']')),
+                                                  view.context.user_types())[0]
+                                     .type;
+    add(type->name, is_table ? table_type_id : type_id({.type = base}), user_type_id(*type),
+        schema_id_of(view.context, *type), base);
   }
 }
 
-void indexes(ViewRows& view) {
-  for (const ListedObject& table : view.objects("U")) {
-    if (!table.object->primary_key())
-      view.add({table.id(), Datum(), 0, 0, "HEAP", false, false, false, false, false, Datum()});
-    for (const Constraint& rule : table.object->constraints) {
-      if (rule.kind > Kind::Index) continue;
-      const bool primary = rule.kind == Kind::PrimaryKey;
-      view.add({table.id(), rule.name, index_id(*table.object, rule), primary ? 1 : 2,
-                primary ? "CLUSTERED" : "NONCLUSTERED", rule.is_unique(), primary,
-                rule.kind == Kind::Unique, false, !rule.expression.empty(),
-                text_if(!rule.expression.empty(), rule.expression)});
+void periods(ViewRows& view) {
+  for (const auto& [table, rule] : view.objects("U")) {
+    const auto id_of = [&](ast::Generated end) {
+      return std::ranges::find(table->columns, end, &Column::generated) - table->columns.begin() +
+             1;
+    };
+    if (id_of(ast::Generated::RowStart) <= std::ssize(table->columns))
+      view.add({"SYSTEM_TIME", 1, table->id, id_of(ast::Generated::RowStart),
+                id_of(ast::Generated::RowEnd)});
+  }
+}
+
+void triggers(ViewRows& view) {
+  view.list("TR", [&](const ListedObject&, const CatalogObject& object) {
+    view.extend({object.parent_id, !object.enabled, view.context.module(object).runs_instead, 1,
+                 "OBJECT_OR_COLUMN"});
+  });
+  for (const ObjectPointer& trigger : view.registered("TRIGGER")) {
+    if (trigger->parent_id == database_entry)
+      view.add({trigger->name, trigger->id, Datum(), 0, "TR", "SQL_TRIGGER", Datum(), Datum(),
+                false, Datum(), 0, !trigger->enabled, false, 0, "DATABASE"});
+  }
+}
+
+void dependencies(ViewRows& view) {
+  for (const auto& [object, rule] : view.objects("V P FN IF TF TR")) {
+    const ast::Module& module = view.context.module(*object);
+    for (const ast::Name& name : names_used_by(module)) {
+      const ObjectPointer target = name.database.empty() ? view.context.find(name) : nullptr;
+      view.add({object->id, 0, 1, "OBJECT_OR_COLUMN", module.is_schema_bound, 1, "OBJECT_OR_COLUMN",
+                Datum(), text_if(!name.database.empty(), name.database),
+                text_if(!name.schema.empty(), name.schema), name.object,
+                target ? Datum(target->id) : Datum(), 0});
     }
   }
 }
 
-void index_columns(ViewRows& view) {
-  for (const ListedObject& table : view.objects("U")) {
-    for (const Constraint& rule : table.object->constraints) {
-      for (std::size_t i = 0; i < rule.columns.size() && rule.kind <= Kind::Index; ++i)
-        view.add({table.id(), index_id(*table.object, rule), i + 1,
-                  column_id(*table.object, rule.columns[i]), i + 1, false});
-    }
-  }
-}
-
-void partitions(ViewRows& view) {
-  for (const ListedObject& table : view.objects("U")) {
-    const std::int64_t rows =
-        view.context.connection.query_integer("SELECT count(*) FROM " + table.object->sql());
-    view.add({table.id(), table.object->primary_key() ? 1 : 0, 1, rows, rows});
+void old_objects(ViewRows& view) {
+  // The low four bits of sysstat.
+  static const NameMap<int> kinds = {{"V", 2},  {"U", 3},  {"P", 4},  {"D", 6}, {"TR", 8},
+                                     {"PK", 9}, {"UQ", 9}, {"C", 10}, {"F", 11}};
+  for (const ListedObject& listed : view.objects(every_kind)) {
+    const auto kind = kinds.find(listed.code());
+    view.add({listed.name(), listed.id(), listed.code(), listed.code(),
+              schema_id_of(view.context, *listed.object), listed.rule ? listed.object->id : 0,
+              kind == kinds.end() ? 0 : kind->second, 0});
   }
 }
 
@@ -187,7 +162,7 @@ void foreign_keys(ViewRows& view) {
   const auto action = [](const std::string& written) {
     return written.empty() ? "NO_ACTION" : replace_all(written, " ", "_");
   };
-  list(view, "F", [&](const ListedObject& key, const CatalogObject&) {
+  view.list("F", [&](const ListedObject& key, const CatalogObject&) {
     view.extend({key.rule->parent_id, !key.rule->enabled, action(key.rule->on_delete),
                  action(key.rule->on_update)});
   });
@@ -203,7 +178,7 @@ void foreign_key_columns(ViewRows& view) {
 }
 
 void formulas(ViewRows& view, std::string_view kind) {
-  list(view, kind, [&](const ListedObject& listed, const CatalogObject& table) {
+  view.list(kind, [&](const ListedObject& listed, const CatalogObject& table) {
     const Constraint& rule = *listed.rule;
     view.extend({rule.columns.empty() ? 0 : column_id(table, rule.columns[0]), listed.definition(),
                  !rule.enabled});
@@ -222,60 +197,55 @@ void parameters(ViewRows& view) {
 }
 
 void sequences(ViewRows& view) {
-  list(view, "SO", [&](const ListedObject&, const CatalogObject& object) {
+  view.list("SO", [&](const ListedObject&, const CatalogObject& object) {
     const auto& [start, step, least, most, cycles] = object.sequence;
     view.extend({start, step, least, most, cycles,
                  view.context.catalog().counter(object.id).value_or(start)});
   });
 }
 
-void databases(ViewRows& view) {
-  view.add({view.context.database_name, this_database, this_database,
-            std::string(collation_name({})), 160, "ONLINE", 1, true});
-}
-
-void tracked_tables(ViewRows& view) {
-  for (const auto& [table, rule] : view.objects("U")) {
-    const std::int64_t least = view.context.catalog().counter(-table->id).value_or(0);
-    if (table->tracking != Tracking::Off)
-      view.add({table->id, table->tracking == Tracking::Columns, least, least});
-  }
-}
-
-void nothing(ViewRows& /*view*/) {}
-
 constexpr SystemView views[] = {
     {"objects",
      "name #object_id #schema_id #parent_object_id type type_desc @create_date @modify_date "
-     "?is_ms_shipped",
-     [](ViewRows& view) { list(view, every_kind); }},
+     "?is_ms_shipped #principal_id",
+     [](ViewRows& view) { view.list(every_kind); }},
     {"all_objects", "", all_objects, true},
     {"tables",
-     "#temporal_type #history_table_id ?is_external ?is_memory_optimized ?is_tracked_by_cdc",
+     "#temporal_type #history_table_id ?is_external ?is_memory_optimized ?is_tracked_by_cdc "
+     "?is_filetable ?is_replicated",
      tables, true},
-    {"views", "", [](ViewRows& view) { list(view, "V"); }, true},
-    {"procedures", "", [](ViewRows& view) { list(view, "P"); }, true},
-    {"external_tables", "", nothing, true},
+    {"views", "", [](ViewRows& view) { view.list("V"); }, true},
+    {"procedures", "", [](ViewRows& view) { view.list("P"); }, true},
+    {"external_tables", "*location",
+     [](ViewRows& view) {
+       view.list("U", [&](const ListedObject&, const CatalogObject& table) {
+         table.is_external() ? view.extend({table.option("LOCATION")}) : view.rows.pop_back();
+       });
+     },
+     true},
+    {"periods", "name #period_type #object_id #start_column_id #end_column_id", periods},
+    {"sql_expression_dependencies",
+     "#referencing_id #referencing_minor_id #referencing_class referencing_class_desc "
+     "?is_schema_bound_reference "
+     "#referenced_class referenced_class_desc referenced_server_name referenced_database_name "
+     "referenced_schema_name "
+     "referenced_entity_name #referenced_id #referenced_minor_id",
+     dependencies},
     {"synonyms", "base_object_name",
      [](ViewRows& view) {
-       list(view, "SN", [&](const ListedObject&, const CatalogObject& object) {
+       view.list("SN", [&](const ListedObject&, const CatalogObject& object) {
          view.extend({object.source});
        });
      },
      true},
-    {"triggers", "#parent_id ?is_disabled",
-     [](ViewRows& view) {
-       list(view, "TR", [&](const ListedObject&, const CatalogObject& object) {
-         view.extend({object.parent_id, !object.enabled});
-       });
-     },
-     true},
+    {"triggers", "#parent_id ?is_disabled ?is_instead_of_trigger #parent_class parent_class_desc",
+     triggers, true},
     {"sequences",
      "%start_value %increment %minimum_value %maximum_value ?is_cycling %current_value", sequences,
      true},
     {"key_constraints", "#unique_index_id",
      [](ViewRows& view) {
-       list(view, "PK UQ", [&](const ListedObject& key, const CatalogObject& table) {
+       view.list("PK UQ", [&](const ListedObject& key, const CatalogObject& table) {
          view.extend({index_id(table, *key.rule)});
        });
      },
@@ -298,17 +268,17 @@ constexpr SystemView views[] = {
      "#object_id name #column_id %seed_value %increment_value %last_value ?is_identity",
      identity_columns},
     {"computed_columns", "#object_id name #column_id *definition ?is_computed", computed_columns},
-    {"types", "name #system_type_id #user_type_id #schema_id ?is_user_defined ?is_table_type",
+    {"types",
+     "name #system_type_id #user_type_id #schema_id ?is_user_defined ?is_table_type #max_length "
+     "#precision #scale",
      types},
-    {"indexes",
-     "#object_id name #index_id #type type_desc ?is_unique ?is_primary_key ?is_unique_constraint "
-     "?is_disabled ?has_filter *filter_definition",
-     indexes},
-    {"index_columns",
-     "#object_id #index_id #index_column_id #column_id #key_ordinal ?is_included_column",
-     index_columns},
-    {"partitions dm_db_partition_stats", "#object_id #index_id #partition_number %rows %row_count",
-     partitions},
+    {"table_types", "name #user_type_id #schema_id",
+     [](ViewRows& view) {
+       for (const ObjectPointer& type : view.registered("TYPE")) {
+         if (istarts_with(type->source, "AS"))
+           view.add({type->name, user_type_id(*type), schema_id_of(view.context, *type)});
+       }
+     }},
     {"parameters",
      "#object_id name #parameter_id #system_type_id #user_type_id #max_length #precision #scale "
      "?is_output",
@@ -324,30 +294,7 @@ constexpr SystemView views[] = {
          if (object->kind == "SCHEMA") view.add({object->name, object->id, 1});
        }
      }},
-    {"databases sysdatabases",
-     "name #database_id #dbid collation_name #compatibility_level state_desc "
-     "#snapshot_isolation_state ?is_read_committed_snapshot_on",
-     databases},
-    {"change_tracking_databases", "#database_id ?is_auto_cleanup_on",
-     [](ViewRows& view) {
-       if (view.context.catalog().database()->tracking != Tracking::Off)
-         view.add({this_database, false});
-     }},
-    {"change_tracking_tables",
-     "#object_id ?is_track_columns_updated_on %min_valid_version %begin_version", tracked_tables},
-    {"database_principals", "name #principal_id type type_desc",
-     [](ViewRows& view) { view.add({"dbo", 1, "S", "SQL_USER"}); }},
-    {"extended_properties", "#class class_desc #major_id #minor_id name *value", nothing},
-    {"server_principals sql_logins symmetric_keys database_scoped_credentials "
-     "external_data_sources external_file_formats",
-     "name type", nothing},
-    {"database_role_members", "#role_principal_id #member_principal_id", nothing},
-    {"sysobjects", "name #id xtype type #uid #parent_obj",
-     [](ViewRows& view) {
-       for (const ListedObject& listed : view.objects(every_kind))
-         view.add({listed.name(), listed.id(), listed.code(), listed.code(),
-                   schema_of(view, *listed.object), listed.rule ? listed.object->id : 0});
-     }},
+    {"sysobjects", "name #id xtype type #uid #parent_obj #sysstat #category", old_objects},
     {"syscolumns", "name #id #colid #xtype #length #isnullable",
      [](ViewRows& view) {
        list_columns(view, [&](const ListedObject& owner, const Column& column, std::int64_t id) {

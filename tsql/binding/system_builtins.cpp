@@ -1,9 +1,14 @@
 #include <algorithm>
 
+#include <mutex>
 #include "core/encoding.hpp"
+#include "core/unicode.hpp"
 #include "tsql/binding/functions.hpp"
+#include "tsql/binding/type_facts.hpp"
 #include "tsql/change_log.hpp"
 #include "tsql/values/convert.hpp"
+#include "tsql/values/storage.hpp"
+#include "tsql/values/variant.hpp"
 
 namespace weir::tsql {
 namespace {
@@ -39,9 +44,10 @@ Typed if_null(FunctionCall& call) {
 
 Typed null_if(FunctionCall& call) {
   const Typed& value = call.arguments[0];
-  return {cat("CASE WHEN ", bind_comparison(call.binder, "=", value, call.arguments[1]),
-              " THEN NULL ELSE ", value.sql, " END"),
-          value.type};
+  return {.sql = cat("CASE WHEN ", bind_comparison(call.binder, "=", value, call.arguments[1]),
+                     " THEN NULL ELSE ", value.sql, " END"),
+          .type = value.type,
+          .collating = value.collating};
 }
 
 Typed choose(FunctionCall& call) {
@@ -76,8 +82,8 @@ Typed row_version(FunctionCall& call) {
 Typed current_version(FunctionCall& call) {
   Context& context = call.binder.context;
   const bool tracks = context.catalog().database()->tracking != Tracking::Off;
-  return call.binder.constant(bigint,
-                              tracks ? Datum(ChangeLog::current_version(context)) : Datum());
+  return call.binder.constant(
+      bigint, tracks ? Datum(ChangeLog::current_version(*context.database)) : Datum());
 }
 
 Typed least_version(FunctionCall& call) {
@@ -133,6 +139,8 @@ Typed session_number(FunctionCall& call) {
   if (call.name == "@@CURSOR_ROWS") number = context.cursor_rows;
   if (call.name == "@@DATEFIRST") number = context.settings.first_weekday;
   if (call.name == "@@NESTLEVEL") number = std::ssize(context.frames) - 1;
+  if (call.name == "@@MAX_PRECISION") number = max_decimal_digits;
+  if (call.name == "@@TEXTSIZE") number = context.settings.text_size;
   if (call.name == "@@SPID") number = 51;  // The first that a server gives to a user.
   if (call.name == "@@ERROR") number = context.last_error;
   if (call.name == "@@TRANCOUNT") number = context.transaction_count;
@@ -176,10 +184,70 @@ Typed new_id(FunctionCall& call) {
                                         [] { return upper(new_guid()); });
 }
 
+// SQL Server orders GUIDs by their last two groups first, so a count that only rises goes there.
+Typed new_sequential_id(FunctionCall& call) {
+  return call.binder.apply_for_each_row(Type::of(TypeId::UniqueIdentifier), [] {
+    static std::mutex mutex;
+    static Ticks last = 0;
+    const std::scoped_lock lock(mutex);
+    last = std::max(last + 1, Clock().now());
+    const std::string count = to_hex(ordered_bytes(last).substr(8));
+    return upper(cat(new_guid().substr(0, 19), count.substr(12), "-", count.substr(0, 12)));
+  });
+}
+
+Typed session_context(FunctionCall& call) {
+  return call.binder.apply_later(call.name, Type::of(TypeId::Variant), call.takes("t").arguments,
+                                 [&values = call.binder.context.session_values](Arguments a) {
+                                   const auto found =
+                                       is_null(a[0]) ? values.end()
+                                                     : values.find(unicode_lower(as_string(a[0])));
+                                   return found == values.end() ? Datum() : found->second;
+                                 });
+}
+
+Typed context_info(FunctionCall& call) {
+  return call.binder.constant({TypeId::VarBinary, 128}, call.binder.context.context_info);
+}
+
+Typed event_data(FunctionCall& call) {
+  const std::string* xml = call.binder.context.frame().event_data;
+  return call.binder.constant(Type::of(TypeId::Xml), xml ? Datum(*xml) : Datum());
+}
+
+Typed variant_property(FunctionCall& call) {
+  const Type variant = Type::of(TypeId::Variant);
+  call.arguments[0] = call.binder.converted(call.arguments[0], variant);
+  return call.takes("_t").gives(variant,
+                                [collation = call.binder.context.collation](Arguments a) -> Datum {
+                                  const Type type = unpack_variant(as_string(a[0])).type;
+                                  const std::string property = lower(as_string(a[1]));
+                                  const Type name_type = text_type(true, 128);
+                                  if (property == "basetype")
+                                    return pack_variant(std::string(type.name()), name_type);
+                                  if (property == "precision")
+                                    return pack_variant(type_precision(type), int_type);
+                                  if (property == "scale")
+                                    return pack_variant(std::int64_t{type.scale}, int_type);
+                                  if (property == "maxlength")
+                                    return pack_variant(std::int64_t{type.byte_size()}, int_type);
+                                  if (property == "collation" && type.is_text())
+                                    return pack_variant(collation.name(), name_type);
+                                  if (property == "totalbytes")
+                                    refuse("the property TotalBytes of a sql_variant");
+                                  return {};
+                                });
+}
+
 constexpr Builtin table[] = {
+    {"CONTEXT_INFO", 0, 0, context_info},
+    {"EVENTDATA", 0, 0, event_data},
+    {"NEWSEQUENTIALID", 0, 0, new_sequential_id},
+    {"SESSION_CONTEXT", 1, 1, session_context},
+    {"SQL_VARIANT_PROPERTY", 2, 2, variant_property},
     {"@@PROCID", 0, 0, procedure_id},
     {"@@ROWCOUNT ROWCOUNT_BIG @@ERROR @@TRANCOUNT XACT_STATE @@FETCH_STATUS @@CURSOR_ROWS "
-     "@@DATEFIRST @@NESTLEVEL @@SPID",
+     "@@DATEFIRST @@NESTLEVEL @@SPID @@MAX_PRECISION @@TEXTSIZE",
      0, 0, session_number},
     {"@@DBTS MIN_ACTIVE_ROWVERSION", 0, 0, row_version},
     {"CHANGE_TRACKING_CURRENT_VERSION", 0, 0, current_version},
@@ -193,7 +261,7 @@ constexpr Builtin table[] = {
     {"ERROR_NUMBER ERROR_MESSAGE ERROR_SEVERITY ERROR_STATE ERROR_LINE ERROR_PROCEDURE", 0, 0,
      error_detail},
     {"ISNULL", 2, 2, if_null},
-    {"NEWID NEWSEQUENTIALID", 0, 0, new_id},
+    {"NEWID", 0, 0, new_id},
     {"NULLIF", 2, 2, null_if},
     {"SCOPE_IDENTITY @@IDENTITY", 0, 0, last_identity},
 };

@@ -3,11 +3,12 @@
 #include <span>
 #include <string_view>
 
+#include <functional>
 #include "tsql/context.hpp"
 
 namespace weir::tsql {
 
-constexpr std::int64_t this_database = 5;  // The first id that a server gives to a user's.
+std::int64_t database_id_of(const Context& context, const OpenDatabase& database);
 
 // A row of sys.objects: an object, or one of a table's constraints.
 struct ListedObject {
@@ -45,6 +46,11 @@ struct ViewRows {
   // With the codes in `kinds`.
   [[nodiscard]] std::vector<ListedObject> objects(std::string_view kinds) const;
 
+  // Starts a row for each with the columns of sys.objects, and has `more` add the rest.
+  void list(std::string_view kinds,
+            const std::function<void(const ListedObject&, const CatalogObject&)>& more = {});
+  [[nodiscard]] std::vector<ObjectPointer> registered(std::string_view kind) const;
+
   Context& context;
   bool temporary = false;  // The view is tempdb's.
   std::vector<Row> rows;
@@ -59,13 +65,22 @@ inline Datum text_if(bool present, std::string_view text) {
 
 struct SystemView {
   std::string_view names;
-  // Text, unless it starts with a mark: # int, % bigint, ? bit, @ datetime, * long text.
+  // Text, unless it starts with a mark: # int, % bigint, ? bit, @ datetime, * long text, ~
+  // sql_variant.
   std::string_view columns;
   void (*fill)(ViewRows&);
   bool lists_objects = false;  // Its columns come after those of sys.objects.
 };
 
+std::vector<ResultColumn> described_columns(std::string_view marked);
+std::int64_t schema_id_of(Context& context, const CatalogObject& object);
+std::int64_t column_id(const CatalogObject& table, const std::string& name);
+// A clustered index is 1. Without one, 0 is the heap.
+std::int64_t index_id(const CatalogObject& table, const Constraint& rule);
+
 std::span<const SystemView> sys_views();
+std::span<const SystemView> index_views();
+std::span<const SystemView> database_views();
 std::span<const SystemView> information_schema_views();
 
 }  // namespace weir::tsql

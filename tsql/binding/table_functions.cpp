@@ -13,19 +13,6 @@ namespace {
 const Type long_text = text_type(true);
 const Type bigint = Type::of(TypeId::BigInt);
 
-// A NULL argument gives no rows.
-Relation generated(Binder& binder, const std::vector<ResultColumn>& columns,
-                   const std::vector<Typed>& arguments,
-                   std::function<std::vector<Row>(Arguments)> generate) {
-  const Typed rows =
-      binder.apply_later(binder.new_alias(), Type::of(TypeId::VarBinary), arguments,
-                         [columns, generate = std::move(generate)](Arguments values) -> Datum {
-                           if (std::ranges::any_of(values, is_null)) return {};
-                           return pack_rows(generate(values), columns);
-                         });
-  return unpacked(binder, columns, rows.sql);
-}
-
 void check_count(const ast::TableSource& from, std::size_t least, std::size_t most) {
   if (from.arguments.size() > most)
     raise(8144,
@@ -44,7 +31,7 @@ Relation string_split(Binder& binder, const std::vector<Typed>& arguments) {
   if (arguments.size() > 2 &&
       binder.converted(arguments[2], bigint).constant == Datum(std::int64_t{1}))
     columns.push_back({"ordinal", bigint});
-  return generated(
+  Relation parts = generated(
       binder, columns,
       {binder.converted(arguments[0], type), binder.converted(arguments[1], long_text)},
       [](Arguments a) {
@@ -55,6 +42,8 @@ Relation string_split(Binder& binder, const std::vector<Typed>& arguments) {
           rows.push_back({std::move(part), std::ssize(rows) + 1});
         return rows;
       });
+  parts.columns[0].value.collating = arguments[0].collating;
+  return parts;
 }
 
 Relation generate_series(Binder& binder, std::vector<Typed> arguments) {
@@ -76,7 +65,19 @@ Relation generate_series(Binder& binder, std::vector<Typed> arguments) {
           next, " FROM ", name, within(next), ") SELECT * FROM ", name, ")"));
 }
 
-Datum json_field(std::string_view element, const ast::JsonColumn& column, const JsonPath& path) {
+Relation described(Binder& binder, const ast::TableSource& from, Scope& outer) {
+  check_count(from, 3, 3);
+  const std::vector<Typed> given = binder.values(from.arguments, outer);
+  std::vector<Typed> texts;
+  for (const Typed& text : {given[0], given[1]})
+    texts.push_back({cat("ifnull(", binder.converted(text, long_text).sql, ", '')"), long_text});
+  return generated(binder, describe_first_result(binder.context, "", "").columns, texts,
+                   [&context = binder.context](Arguments a) {
+                     return describe_first_result(context, as_string(a[0]), as_string(a[1])).rows;
+                   });
+}
+
+Datum json_field(std::string_view element, const ast::ShapeColumn& column, const JsonPath& path) {
   const auto found = path.follow(element);
   if (!found || json_type(*found) == JsonType::Null) return {};
   if (is_container(*found) != column.as_json) {
@@ -93,12 +94,12 @@ Datum json_field(std::string_view element, const ast::JsonColumn& column, const 
 }
 
 Relation open_json(Binder& binder, std::vector<Typed> arguments,
-                   const std::vector<ast::JsonColumn>& shape) {
-  for (Typed& argument : arguments) argument = binder.converted(argument, long_text);
+                   const std::vector<ast::ShapeColumn>& shape) {
+  for (Typed& argument : arguments) argument = binder.cast(argument, long_text);
   std::vector<ResultColumn> columns;
   std::vector<JsonPath> paths;
-  for (const ast::JsonColumn& column : shape) {
-    if (column.as_json && column.type != long_text)
+  for (const ast::ShapeColumn& column : shape) {
+    if (column.as_json && column.type != long_text && column.type.id != TypeId::Json)
       raise(
           13618,
           "AS JSON option can be specified only for column of nvarchar(max) type in WITH clause.");
@@ -134,9 +135,14 @@ Relation open_json(Binder& binder, std::vector<Typed> arguments,
     }
     return rows;
   });
-  if (shape.empty()) relation.columns[0].value.collating.rule = Collation::Binary;
-  for (std::size_t i = 0; i < shape.size(); ++i)
+  if (shape.empty())
+    relation.columns[0].value.collating =
+        Collating::of_column(Collation::named("Latin1_General_BIN2").value());
+  for (std::size_t i = 0; i < shape.size(); ++i) {
     relation.columns[i].value.is_json = shape[i].as_json;
+    if (shape[i].collation)
+      relation.columns[i].value.collating = Collating::of_column(*shape[i].collation);
+  }
   return relation;
 }
 
@@ -153,6 +159,18 @@ Relation unpacked(Binder& binder, const std::vector<ResultColumn>& columns,
   return relation;
 }
 
+Relation generated(Binder& binder, const std::vector<ResultColumn>& columns,
+                   const std::vector<Typed>& arguments,
+                   std::function<std::vector<Row>(Arguments)> generate) {
+  const Typed rows =
+      binder.apply_later(binder.new_alias(), Type::of(TypeId::VarBinary), arguments,
+                         [columns, generate = std::move(generate)](Arguments values) -> Datum {
+                           if (std::ranges::any_of(values, is_null)) return {};
+                           return pack_rows(generate(values), columns);
+                         });
+  return unpacked(binder, columns, rows.sql);
+}
+
 Relation bind_rows(Binder& binder, const ResultSet& rows) {
   const Typed packed =
       binder.apply_later(binder.new_alias(), Type::of(TypeId::VarBinary), {},
@@ -161,6 +179,13 @@ Relation bind_rows(Binder& binder, const ResultSet& rows) {
 }
 
 Relation bind_table_function(Binder& binder, const ast::TableSource& from, Scope& outer) {
+  const bool is_of_system = from.name.schema.empty() || iequals(from.name.schema, "sys");
+  if (is_of_system && is_system_table_function(from.name.object)) {
+    if (const ObjectPointer query = find_system_function(from.name.object))
+      return bind_inline_call(binder, *query, from.arguments, outer);
+    return described(binder, from, outer);
+  }
+
   const std::string name = upper(from.name.text());
   if (!is_one_of(name, "STRING_SPLIT GENERATE_SERIES OPENJSON"))
     return bind_user_table_function(binder, from, outer);

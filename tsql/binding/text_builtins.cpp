@@ -6,6 +6,7 @@
 #include "tsql/binding/limits.hpp"
 #include "tsql/values/collation.hpp"
 #include "tsql/values/convert.hpp"
+#include "tsql/values/like.hpp"
 
 namespace weir::tsql {
 namespace {
@@ -47,16 +48,21 @@ std::int64_t checked_length(const Datum& length, std::string_view function) {
 // Searches as the collation compares. Case is mapped one character for one, so positions hold.
 struct Finder {
   explicit Finder(const FunctionCall& call)
-      : collation(collating_of(call.arguments).rule), exact(collation != Collation::Default) {}
+      : collation(call.binder.collation_of(collating_of(call.arguments))) {}
+
   [[nodiscard]] std::u16string key(const Datum& text) const {
-    return to_utf16(exact ? as_string(text) : unicode_upper(as_string(text)));
+    return collation.searched(as_string(text));
   }
-  [[nodiscard]] std::string_view variant() const { return collation_name(collation); }
+  [[nodiscard]] std::string_view variant() const { return collation.name(); }
+
   Collation collation;
-  bool exact;
 };
 
 Typed substring(FunctionCall& call) {
+  // With no length, it goes to the end.
+  if (!call.has(2))
+    call.arguments.push_back(
+        call.binder.constant(Type::of(TypeId::BigInt), std::int64_t{INT64_MAX}));
   if (call.type(0).is_binary()) {
     return call.takes("_ii").gives({TypeId::VarBinary, call.type(0).size}, [](Arguments a) {
       const std::string& bytes = as_string(a[0]);
@@ -156,12 +162,12 @@ Typed pattern_index(FunctionCall& call) {
       [finder](Arguments a) {
         const std::string& pattern = as_string(a[0]);
         const std::string& text = as_string(a[1]);
-        if (!matches_like(text, pattern, "", finder.collation)) return std::int64_t{0};
+        if (!Like{finder.collation}.matches(text, pattern)) return std::int64_t{0};
         const std::string anchored =
             pattern.substr(std::min(pattern.find_first_not_of('%'), pattern.size()));
         std::int64_t start = 0;
         while (!anchored.empty() &&
-               !matches_like(slice(text, start, longest_text), anchored, "", finder.collation))
+               !Like{finder.collation}.matches(slice(text, start, longest_text), anchored))
           ++start;
         return start + 1;
       },
@@ -256,19 +262,16 @@ Typed quote_name(FunctionCall& call) {
   });
 }
 
-// The bytes that SQL Server holds: UTF-16 for nvarchar, the code page for varchar.
-void take_bytes(FunctionCall& call, std::size_t index) {
-  if (!call.type(index).is_text() && !call.type(index).is_binary() && !call.type(index).is_null())
-    call.reject(index);
-  call.arguments[index] = call.binder.cast(call.arguments[index], Type::of(TypeId::VarBinary));
-}
-
 Typed data_length(FunctionCall& call) {
-  const Type& type = call.type(0);
+  const Type type = call.type(0);
   if (type.id == TypeId::Decimal) refuse("DATALENGTH of a decimal");
   if (type.is_number() || type.is_temporal() || type.id == TypeId::UniqueIdentifier)
     return call.gives(int_type,
                       [size = std::int64_t{type.byte_size()}](Arguments) { return size; });
+  if (type.id == TypeId::Variant) refuse("DATALENGTH of a sql_variant");
+  if (type.is_document()) call.arguments[0] = call.binder.cast(call.arguments[0], text_type(true));
+  if (type.is_clr())
+    call.arguments[0] = call.binder.cast(call.arguments[0], Type::of(TypeId::VarBinary));
   take_bytes(call, 0);
   return call.gives(int_type,
                     [](Arguments a) { return std::int64_t{std::ssize(as_string(a[0]))}; });
@@ -332,7 +335,7 @@ constexpr Builtin table[] = {
     {"REVERSE", 1, 1, map_text<reversed>},
     {"SPACE", 1, 1, replicate},
     {"STUFF", 4, 4, stuff},
-    {"SUBSTRING", 3, 3, substring},
+    {"SUBSTRING", 2, 3, substring},
     {"TRANSLATE", 3, 3, translate},
     {"TRIM LTRIM RTRIM", 1, 2, trim_ends},
     {"UPPER", 1, 1, map_text<unicode_upper>},

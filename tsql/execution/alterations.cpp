@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <array>
 #include "tsql/execution/statements.hpp"
 #include "tsql/values/collation.hpp"
 #include "tsql/values/convert.hpp"
@@ -11,14 +12,43 @@ namespace {
 
 using Kind = Constraint::Kind;
 
+bool names_column(const std::string& source, const Column& column) {
+  return std::ranges::any_of(tokenize(source), [&](const Token& token) {
+    return token.kind <= Token::Kind::QuotedName && same_name(token.text, column.name);
+  });
+}
+
+// By the words of what might read it.
+void check_not_bound(Context& context, const CatalogObject& table, const Column& column) {
+  std::vector<std::string> users;
+  for (const ObjectPointer& module : modules_bound_to(context, table)) {
+    if (names_column(module->source, column)) users.push_back(module->name);
+  }
+  for (const Column& other : table.columns) {
+    if (other.is_kept && other.name != column.name && names_column(other.computed, column))
+      users.push_back(other.name);
+  }
+  if (!users.empty())
+    raise(5074, cat("The object '", users[0], "' is dependent on column '", column.name, "'."));
+}
+
 void drop_column(Binder& binder, CatalogObject& table, std::size_t index) {
   const Column column = table.columns[index];
   const auto in_use = [&](std::string_view user) {
     raise(5074, cat("The object '", user, "' is dependent on column '", column.name, "'."));
   };
   for (const Constraint& rule : table.constraints) {
-    if (std::ranges::contains(rule.columns, column.name)) in_use(rule.name);
+    if (std::ranges::contains(rule.columns, column.name) ||
+        std::ranges::contains(rule.included, column.name))
+      in_use(rule.name);
   }
+  if (table.placement && table.placement->column == column.name) in_use(table.name);
+  check_not_bound(binder.context, table, column);
+
+  for (Capture& capture : table.captures) std::erase(capture.columns, column.name);
+  std::erase_if(table.properties, [&](const Property& one) {
+    return one.part_kind == "COLUMN" && one.part == column.name;
+  });
   table.columns.erase(table.columns.begin() + static_cast<std::ptrdiff_t>(index));
   if (table.columns.empty())
     raise(4923, cat("'", column.name, "' is the only data column in table '", table.name, "'."));
@@ -35,6 +65,9 @@ void drop_constraint(Context& context, CatalogObject& table, const Constraint& r
     raise(3725, cat("The constraint '", rule.name, "' is being referenced by table '", child->name,
                     "', foreign key constraint '", key->name, "'."));
   }
+  if (rule.is_unique() && !table.captures.empty())
+    raise(3723, cat("The key '", rule.name,
+                    "' cannot be dropped while change data capture is enabled for its table."));
   if (rule.kind == Kind::PrimaryKey && table.tracking != Tracking::Off)
     raise(3735, cat("The primary key constraint '", rule.name, "' on table '", table.name,
                     "' cannot be dropped because change tracking is enabled on the table."));
@@ -51,12 +84,14 @@ void alter_column(Binder& binder, CatalogObject& table, const ast::ColumnDefinit
   if (!old.is_writable())
     raise(4928, cat("Cannot alter column '", old.name, "' because it is computed or generated."));
   check_conversion(old.type, wanted.type, false);
+  check_not_bound(context, table, old);
   column.type = wanted.type;
   column.declared = wanted.declared;
-  column.collation = wanted.collation;
+  column.collation = wanted.collation.value_or(context.database->collation());
   column.nullable = wanted.nullable.value_or(!old.identity);
   const std::string value = bind_stored(binder, table, column, {old.sql(), old.type});
-  const bool converts = value != old.sql() || column.collation != old.collation;
+  const bool converts = value != old.sql() || collate_clause(column.type, column.collation) !=
+                                                  collate_clause(old.type, old.collation);
   if (!column.nullable &&
       context.connection.query_integer(cat("SELECT EXISTS (SELECT 1 FROM ", table.sql(), " WHERE ",
                                            old.sql(), " ISNULL)")) != 0) {
@@ -71,12 +106,42 @@ void alter_column(Binder& binder, CatalogObject& table, const ast::ColumnDefinit
     create_index(binder, table, rule);
   }
   if (converts) {
-    column.id = context.catalog(table.temporary).new_id();
+    column.id = context.catalog_of(table).new_id();
     context.connection.execute(cat("ALTER TABLE ", table.sql(), " ADD ", column.definition(),
                                    "; UPDATE ", table.sql(), " SET ", column.sql(), " = ", value,
                                    "; ALTER TABLE ", table.sql(), " DROP ", old.sql()));
   }
   save_table(binder, table);
+}
+
+// The history and the change tables follow. A change table keeps a column that was dropped.
+void change_column(Binder& binder, CatalogObject& table, const ast::AlterTable& alteration) {
+  Context& context = binder.context;
+  const bool drops = alteration.kind == ast::AlterTable::Kind::DropColumn;
+  const std::string& name = drops ? alteration.names[0] : alteration.column.name;
+  if (drops && alteration.if_exists && !table.find_column(name)) return;
+  if (versioned_by(context, table))
+    check_not_versioned(context, table, drops ? 13551 : 13548,
+                        drops ? "Drop column" : "Alter column");
+
+  const Column column = table.columns[table.column_index(name)];
+  if (column.generated != ast::Generated::No)
+    raise(13588, cat("Column '", name, "' cannot be changed, because it is a part of a period."));
+  drops ? drop_column(binder, table, table.column_index(name))
+        : alter_column(binder, table, alteration.column);
+
+  if (table.parent_id != 0) {
+    CatalogObject history = *context.catalog().find(table.parent_id);
+    drops ? drop_column(binder, history, history.column_index(name))
+          : alter_column(binder, history, alteration.column);
+  }
+  for (const Capture& capture : table.captures) {
+    if (!std::ranges::contains(capture.columns, column.name)) continue;
+    CatalogObject changes = *context.catalog().find(capture.changes_id);
+    ast::ColumnDefinition nullable = alteration.column;
+    nullable.nullable = true;
+    alter_column(binder, changes, nullable);
+  }
 }
 
 void alter_constraints(Binder& binder, CatalogObject& table, const ast::AlterTable& alteration) {
@@ -125,7 +190,7 @@ void switch_tracking(Context& context, CatalogObject& table, const ast::AlterTab
   if (!alteration.on) return ChangeLog::drop(context, table);
   if (table.temporary || context.catalog().database()->tracking == Tracking::Off) {
     raise(1718,
-          cat("Change tracking must be enabled on database '", context.database_name,
+          cat("Change tracking must be enabled on database '", context.database->name,
               "' before it can be enabled on table '", table.name, "'."),
           "run ALTER DATABASE CURRENT SET CHANGE_TRACKING = ON");
   }
@@ -136,16 +201,16 @@ void switch_tracking(Context& context, CatalogObject& table, const ast::AlterTab
 }
 
 void set_identity(Context& context, const CatalogObject& table, std::optional<std::int64_t> last) {
-  context.catalog(table.temporary).set_counter(table.id, last);
+  context.catalog_of(table).set_counter(table.id, last);
   std::erase_if(context.used_identities,
                 [&](const auto& used) { return used.first->sql() == table.sql(); });
 }
 
 }  // namespace
 
-CatalogObject table_to_alter(Context& context, const ast::Name& name) {
+CatalogObject table_to_alter(Context& context, const ast::Name& name, bool takes_views) {
   const ObjectPointer table = context.find(name);
-  if (!table || table->kind != "TABLE") {
+  if (!table || (table->kind != "TABLE" && !(takes_views && table->kind == "VIEW"))) {
     raise(4902, cat("Cannot find the object \"", name.text(),
                     "\" because it does not exist or you do not have permissions."));
   }
@@ -154,66 +219,30 @@ CatalogObject table_to_alter(Context& context, const ast::Name& name) {
   return altered;
 }
 
-// Number 0 is for what SQL Server would do, and weir does not.
-void check_not_versioned(Context& context, const CatalogObject& table, int number,
-                         std::string_view operation) {
-  if (table.temporary ||
-      (table.parent_id == 0 &&
-       std::ranges::none_of(context.catalog().all(), [&](const ObjectPointer& other) {
-         return other->kind == "TABLE" && other->parent_id == table.id;
-       }))) {
-    return;
-  }
-  const std::string hint = "SET (SYSTEM_VERSIONING = OFF) first";
-  if (number == 0)
-    refuse(cat(operation, " while ", table.full_name(), " is system-versioned"), hint);
-  raise(number,
-        cat(operation, " operation failed on table '", table.full_name(),
-            "' because it is not a supported operation on system-versioned temporal tables."),
-        hint);
-}
-
-void start_versioning(Binder& binder, CatalogObject table, ast::Name history) {
-  if (std::ranges::count(table.columns, ast::Generated::No, &Column::generated) + 2 !=
-      std::ssize(table.columns))
-    raise(13510, "Cannot set SYSTEM_VERSIONING to ON when SYSTEM_TIME period is not defined.");
-  if (history.object.empty())
-    history = {"", table.schema, cat("MSSQL_TemporalHistoryFor_", table.id)};
-  if (!binder.context.find(history)) {
-    ast::DefineTable definition{history};
-    for (const Column& column : table.columns) {
-      const Type type =
-          column.type.id == TypeId::RowVersion ? Type{TypeId::Binary, 8} : column.type;
-      definition.columns.push_back({.name = column.name,
-                                    .type = type,
-                                    .nullable = column.nullable,
-                                    .collation = column.collation,
-                                    .declared = column.declared});
-    }
-    define(binder, definition);
-  }
-  const CatalogObject past = table_to_alter(binder.context, history);
-  if (!std::ranges::equal(table.columns, past.columns, [](const Column& a, const Column& b) {
-        return same_name(a.name, b.name) && stored_alike(a.type, b.type);
-      }))
-    raise(13523, cat("Setting SYSTEM_VERSIONING to ON failed because the columns of '",
-                     table.full_name(), "' and '", past.full_name(), "' differ."));
-  table.parent_id = past.id;
-  save_table(binder, table);
-}
-
 void define(Binder& binder, const ast::AlterTable& alteration) {
   using Alter = ast::AlterTable::Kind;
   Context& context = binder.context;
-  CatalogObject table = table_to_alter(context, alteration.table);
-  if (alteration.kind == Alter::DropColumn || alteration.kind == Alter::AlterColumn)
-    check_not_versioned(context, table, 0, "changing a column");
+  if (alteration.table.object.empty())
+    return switch_triggers(context, *context.catalog().database(), alteration);
+  const InDatabase there(context, alteration.table);
+  const bool suits_views = std::ranges::contains(
+      std::array{Alter::DropConstraint, Alter::Triggers, Alter::Indexes}, alteration.kind);
+  CatalogObject table = table_to_alter(context, alteration.table, suits_views);
+
   switch (alteration.kind) {
     case Alter::DropColumn:
-      if (!alteration.if_exists || table.find_column(alteration.names[0]))
-        drop_column(binder, table, table.column_index(alteration.names[0]));
+    case Alter::AlterColumn: return change_column(binder, table, alteration);
+    case Alter::Indexes: switch_indexes(binder, table, alteration); break;
+    case Alter::Hidden:
+      table.columns[table.column_index(alteration.names[0])].hidden = alteration.on;
       break;
-    case Alter::AlterColumn: return alter_column(binder, table, alteration.column);
+    case Alter::DropPeriod:
+      check_not_versioned(context, table, 13592, "Drop period");
+      for (Column& column : table.columns) {
+        column.generated = ast::Generated::No;
+        column.hidden = false;
+      }
+      break;
     case Alter::Triggers: return switch_triggers(context, table, alteration);
     case Alter::Tracking: switch_tracking(context, table, alteration); break;
     case Alter::Versioning:
@@ -222,50 +251,48 @@ void define(Binder& binder, const ast::AlterTable& alteration) {
       break;
     default: alter_constraints(binder, table, alteration);
   }
-  context.catalog(table.temporary).save(table);
+  context.catalog_of(table).save(table);
 }
 
 void define(Binder& binder, const ast::Truncate& truncate) {
   Context& context = binder.context;
+  const InDatabase there(context, truncate.table);
   const ObjectPointer table = context.find(truncate.table);
-  if (!table || table->kind != "TABLE")
+  if (!table || table->kind != "TABLE" || table->is_external())
     raise(4701, cat("Cannot find the object \"", truncate.table.object,
                     "\" because it does not exist or you do not have permissions."));
   if (is_referenced(context, *table))
     raise(4712, cat("Cannot truncate table '", truncate.table.text(),
                     "' because it is being referenced by a FOREIGN KEY constraint."));
   check_not_versioned(context, *table, 13545, "Truncate");
+  if (!table->captures.empty())
+    raise(4711,
+          cat("Cannot truncate table '", table->name,
+              "' because it is published for replication or enabled for Change Data Capture."));
+
+  ++context.writes[table->sql()].changes;
+  if (!truncate.partitions.empty()) return truncate_partitions(binder, table, truncate);
   context.connection.execute("DELETE FROM " + table->sql());
   set_identity(context, *table, std::nullopt);
   if (table->tracking == Tracking::Off) return;
   // No reader's version from before this may pass for valid, since these deletes are not logged.
-  const std::int64_t version = *(context.change_version = ChangeLog::current_version(context) + 1);
+  const std::int64_t version =
+      *(context.database->change_version = ChangeLog::current_version(*context.database) + 1);
   ChangeLog::start(context, *table);
   context.catalog().set_counter(0, version);
   context.catalog().set_counter(-table->id, version);
 }
 
-void define(Binder& binder, const ast::TrackChanges& tracking) {
-  Catalog& catalog = binder.context.catalog();
-  CatalogObject database = *catalog.database();
-  database.tracking = tracking.on ? Tracking::Rows : Tracking::Off;
-  for (const ObjectPointer& table : catalog.all()) {
-    if (!tracking.on && table->kind == "TABLE" && table->tracking != Tracking::Off)
-      raise(22115, cat("Change tracking is enabled for the table '", table->name,
-                       "'. Disable it on each table before disabling it for the database."));
-  }
-  catalog.save(database);
-}
-
 // A table that has never had a row starts at the value itself, and any other after it.
 void reseed(Context& context, const ast::Name& name, std::optional<std::int64_t> value) {
+  const InDatabase there(context, name);
   const ObjectPointer table = context.find(name);
   if (!table)
     raise(2501, cat("Cannot find a table or object with the name \"", name.text(),
                     "\". Check the system catalog."));
   if (!table->identity())
     raise(7997, cat("'", table->name, "' does not contain an identity column."));
-  const auto last = context.catalog(table->temporary).counter(table->id);
+  const auto last = context.catalog_of(*table).counter(table->id);
   const std::int64_t step = table->identity()->identity->step;
   if (value) return set_identity(context, *table, last ? *value : *value - step);
   const std::int64_t greatest = context.connection.query_integer(

@@ -9,13 +9,34 @@
 
 namespace weir::tsql {
 
+namespace {
+
+// A sql_variant takes no type of unbounded length.
+Type given_type(const Type& type, const Column& column) {
+  if (column.type.id != TypeId::Variant || type.size != max_length || type.id > TypeId::NVarChar)
+    return type;
+  return {type.id, type.is_unicode() ? 4000 : 8000};
+}
+
+// A load never cuts a value, whatever the session's options are.
+Datum staged_value(std::string_view table, const Column& column, const Datum& value,
+                   const Type& type) {
+  const Type bounded = given_type(type, column);
+  if (bounded == type) return stored_value({}, table, column, value, type);
+  return stored_value({}, table, column,
+                      convert_for_column(value, type, bounded, table, column.name), bounded);
+}
+
+}  // namespace
+
 StagedLoad::StagedLoad(Context& context, Interpreter& interpreter, const ast::Name& table,
                        const std::vector<ResultColumn>& columns,
-                       const std::optional<std::vector<std::string>>& upsert_keys)
+                       const std::optional<std::vector<std::string>>& upsert_keys, LoadRules rules)
     : context_(context),
       interpreter_(interpreter),
       table_(context.table(table)),
-      name_(table_->full_name()) {
+      name_(table_->full_name()),
+      rules_(rules) {
   std::vector<std::string> definitions;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const std::size_t index = table_->column_index(columns[i].name);
@@ -24,7 +45,7 @@ StagedLoad::StagedLoad(Context& context, Interpreter& interpreter, const ast::Na
       raise(264, cat("The column name '", column.name, "' is specified more than once."));
     }
     if (!column.is_writable()) continue;  // The database works these out itself.
-    check_conversion(columns[i].type, column.type, true);
+    check_conversion(given_type(columns[i].type, column), column.type, true);
     inputs_.push_back(i);
     input_types_.push_back(columns[i].type);
     assignments_.push_back({index, column.type});
@@ -62,14 +83,13 @@ void StagedLoad::add(const Row& row) {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const Column& column = table_->columns[assignments_[i].column];
     const Datum& value = row[inputs_[i]];
-    if (input_types_[i] == column.type) {
+    if (input_types_[i] == column.type && !column.collation.is_utf8()) {
       bind_datum(*stage_, static_cast<int>(i + 1), value, column.type);
       continue;
     }
     try {
       bind_datum(*stage_, static_cast<int>(i + 1),
-                 convert_for_column(value, input_types_[i], column.type, name_, column.name),
-                 column.type);
+                 staged_value(name_, column, value, input_types_[i]), column.type);
     } catch (SqlError& error) {
       const std::string quoted =
           cat(sample_of(display(value, input_types_[i])), ". ", error.message);
@@ -130,12 +150,13 @@ void StagedLoad::commit(const Skip& skip) {
     columns.push_back({column.name, column.type});
     if (!std::ranges::contains(keys_, i) && !column.identity) updates.push_back(assignments_[i]);
   }
-  interpreter_.run_load([&](Binder& binder) { move_rows(binder, columns, updates, skip); });
+  interpreter_.run_load(*table_,
+                        [&](Binder& binder) { move_rows(binder, columns, updates, skip); });
 }
 
 void StagedLoad::move_rows(Binder& binder, const std::vector<ResultColumn>& columns,
                            const Assignments& updates, const Skip& skip) {
-  const ObjectPointer current = context_.catalog(table_->temporary).find(table_->id);
+  const ObjectPointer current = context_.catalog_of(*table_).find(table_->id);
   if (!current ||
       !std::ranges::equal(current->columns, table_->columns, [](const Column& a, const Column& b) {
         return a.id == b.id && a.type == b.type;
@@ -143,13 +164,13 @@ void StagedLoad::move_rows(Binder& binder, const std::vector<ResultColumn>& colu
     raise(4891,
           cat("Insert bulk failed due to a schema change of the target table '", name_, "'."));
   }
-  TableWriter writer(binder, current, keys_.empty() ? "INSERT" : "INSERT BULK");
+  TableWriter writer(binder, current, keys_.empty() ? "INSERT" : "INSERT BULK", rules_);
   Relation staged{.tail = " FROM temp.stage"};
   for (const Assignment& assignment : assignments_)
     staged.columns.push_back({"", {table_->columns[assignment.column].sql(), assignment.from}});
   if (keys_.empty() && !skip && writer.insert_all(assignments_, staged)) return writer.finish();
   const auto write = [&](const Datum& rowid, const Row& row) {
-    if (is_null(rowid)) return writer.insert(assignments_, row);
+    if (is_null(rowid)) return static_cast<void>(writer.insert(assignments_, row));
     Row values;
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (values.size() < updates.size() && updates[values.size()].column == assignments_[i].column)

@@ -15,7 +15,7 @@ class StagedLoad final : public BulkLoad {
 public:
   StagedLoad(Context& context, Interpreter& interpreter, const ast::Name& table,
              const std::vector<ResultColumn>& columns,
-             const std::optional<std::vector<std::string>>& upsert_keys);
+             const std::optional<std::vector<std::string>>& upsert_keys, LoadRules rules);
 
   void add(const Row& row) override;
   KeyFaults key_faults() override;
@@ -31,6 +31,7 @@ private:
   Interpreter& interpreter_;
   ObjectPointer table_;
   std::string name_;
+  LoadRules rules_;
   std::vector<std::size_t> inputs_;  // Which of the given columns are written,
   std::vector<Type> input_types_;
   Assignments assignments_;        // and where to.

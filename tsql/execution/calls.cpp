@@ -10,10 +10,10 @@ namespace weir::tsql {
 namespace {
 
 // Gives result sets the names and types that WITH RESULT SETS asks for.
-class Reshaper final : public Results {
+class Reshaper final : public Relay {
 public:
   Reshaper(Results& outer, const std::vector<std::vector<ResultColumn>>& shapes)
-      : outer_(outer), shapes_(shapes) {}
+      : Relay(outer), shapes_(shapes) {}
 
   void begin(const std::vector<ResultColumn>& columns) override {
     if (++sent_ > shapes_.size())
@@ -36,9 +36,7 @@ public:
   }
 
   void affected(std::int64_t rows) override { outer_.affected(rows); }
-  void print(const std::string& message) override { outer_.print(message); }
-  void warn(Notice notice, const std::string& message) override { outer_.warn(notice, message); }
-  void lose(Loss loss, const Cause& cause) override { outer_.lose(loss, cause); }
+  void end() override { outer_.end(); }
 
   void finish() const {
     if (sent_ < shapes_.size())
@@ -53,20 +51,47 @@ private:
                       text, "."));
   }
 
-  Results& outer_;
   const std::vector<std::vector<ResultColumn>>& shapes_;
   std::vector<ResultColumn> given_;
   std::size_t sent_ = 0;
 };
 
-Datum passed(const TypedDatum& argument, const Type& to) {
+Datum passed(const TypedDatum& argument, const Type& to, DateOrder order = {}) {
   check_conversion(argument.type, to, false);
   try {
-    return convert(argument.value, argument.type, to);
+    return convert(argument.value, argument.type, to, {}, order);
   } catch (const SqlError& error) {
     raise(8114, cat("Error converting data type ", argument.type.name(), " to ", to.name(), "."),
           error.hint);
   }
+}
+
+}  // namespace
+
+namespace {
+
+// A client sends a table's rows with all its columns. Those that it leaves to defaults have no
+// type.
+void fill_table(Binder& binder, const ast::DefineTable& definition, const ResultSet& given) {
+  const ObjectPointer table = binder.context.table(definition.name);
+  if (!given.columns.empty() && given.columns.size() != table->columns.size())
+    raise(500, cat("Trying to pass a table-valued parameter with ", given.columns.size(),
+                   " column(s) where the corresponding user-defined table type requires ",
+                   table->columns.size(), " column(s)."));
+
+  Assignments assignments;
+  for (std::size_t i = 0; i < given.columns.size(); ++i) {
+    if (given.columns[i].type.is_null() || !table->columns[i].is_writable()) continue;
+    check_conversion(given.columns[i].type, table->columns[i].type, false);
+    assignments.push_back({i, given.columns[i].type});
+  }
+  TableWriter writer(binder, table, "INSERT");
+  for (const Row& row : given.rows) {
+    Row values;
+    for (const Assignment& assignment : assignments) values.push_back(row[assignment.column]);
+    writer.insert(assignments, values);
+  }
+  writer.finish();
 }
 
 }  // namespace
@@ -113,11 +138,11 @@ Interpreter::Flow Interpreter::perform(const ast::Execute& call) {
       return Flow::Next;
     }
     const ast::Name name = call.name_or_text ? parse_name(display(given, text)) : call.procedure;
-    const std::int64_t result = call_procedure(name, std::move(arguments));
+    const TypedDatum result = call_procedure(name, std::move(arguments));
     reshaper.finish();
     if (!call.result_variable.empty()) {
       TypedDatum& variable = context_.frame().variables.at(call.result_variable);
-      variable.value = convert(result, Type::of(TypeId::Int), variable.type);
+      variable.value = passed(result, variable.type);
     }
   } catch (const Unwind& unwind) {
     // What ends the callee is, for the caller, one failed statement.
@@ -127,16 +152,22 @@ Interpreter::Flow Interpreter::perform(const ast::Execute& call) {
   return Flow::Next;
 }
 
-std::int64_t Interpreter::call_procedure(const ast::Name& name, std::vector<Argument> arguments) {
+TypedDatum Interpreter::call_procedure(const ast::Name& name, std::vector<Argument> arguments) {
+  const auto status = [](std::int64_t number) { return TypedDatum{Type::of(TypeId::Int), number}; };
+  const bool is_of_server = is_one_of(name.database, "master msdb tempdb");
   if (iequals(name.object, "sp_executesql")) {
+    const Override there(context_.database,
+                         is_of_server ? context_.database : &context_.database_of(name));
     call_dynamic(std::move(arguments));
-    return 0;
+    return status(0);
   }
-  const ObjectPointer procedure =
-      is_one_of(name.database, "master msdb") ? nullptr : context_.resolve(name);
+
+  const ObjectPointer procedure = is_of_server ? nullptr : context_.resolve(name);
   if (!procedure || procedure->kind != "PROCEDURE") {
-    if (procedure && procedure->code == "FN") refuse("EXEC of a function");
-    if (call_system_procedure(name, arguments)) return 0;
+    if (procedure && procedure->code == "FN") return call_as_procedure(procedure, arguments);
+    const Override there(context_.database,
+                         is_of_server ? context_.database : &context_.database_of(name));
+    if (call_system_procedure(name, arguments)) return status(0);
     std::vector<std::string> names;
     for (const ObjectPointer& object : context_.catalog().all()) {
       if (object->kind == "PROCEDURE")
@@ -148,7 +179,26 @@ std::int64_t Interpreter::call_procedure(const ast::Name& name, std::vector<Argu
   const ast::Module& module = context_.module(*procedure);
   if (module.refusal)
     refuse(cat(module.refusal->feature, ", which ", procedure->full_name(), " uses"));
-  return call(module.body, procedure->source, procedure, arguments);
+  return status(call(module.body, procedure->source, procedure, arguments));
+}
+
+TypedDatum Interpreter::call_as_procedure(const ObjectPointer& function,
+                                          const std::vector<Argument>& arguments) {
+  const ast::Module& module = context_.module(*function);
+  if (module.refusal)
+    refuse(cat(module.refusal->feature, ", which ", function->full_name(), " uses"));
+  std::vector<const Argument*> matched;
+  const Frame frame = frame_for(module.body, function, arguments, matched);
+  Row values;
+  for (const ast::Variable& parameter : module.body.parameters) {
+    if (parameter.table) refuse("EXEC of a function that takes a table");
+    values.push_back(frame.variables.at(parameter.name).value);
+  }
+
+  TypedDatum result{module.returns};
+  if (module.null_on_null && std::ranges::any_of(values, is_null)) return result;
+  atomically(nullptr, [&](Binder&) { result.value = call_function(function, values)[0][0]; });
+  return result;
 }
 
 // The first argument is the SQL, and the second declares the parameters that the rest are for.
@@ -175,9 +225,10 @@ void Interpreter::call_dynamic(std::vector<Argument> arguments) {
   call(batch, texts[0], nullptr, arguments);
 }
 
-std::int64_t Interpreter::call(const ast::Batch& batch, std::string_view source,
-                               const ObjectPointer& procedure,
-                               const std::vector<Argument>& arguments) {
+// `matched` gets the argument for each parameter, or null.
+Frame Interpreter::frame_for(const ast::Batch& batch, const ObjectPointer& procedure,
+                             const std::vector<Argument>& arguments,
+                             std::vector<const Argument*>& matched) {
   const std::string callee = procedure ? procedure->name : "sp_executesql";
   const auto& parameters = batch.parameters;
   if (arguments.size() > parameters.size()) {
@@ -185,7 +236,7 @@ std::int64_t Interpreter::call(const ast::Batch& batch, std::string_view source,
   }
   Frame frame{++frames_made_, procedure};
   declare(batch, frame);
-  std::vector<const Argument*> matched(parameters.size());
+  matched.assign(parameters.size(), nullptr);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string& name = arguments[i].name;
     const auto named = std::ranges::find_if(
@@ -203,9 +254,10 @@ std::int64_t Interpreter::call(const ast::Batch& batch, std::string_view source,
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const ast::Variable& parameter = parameters[i];
     const ObjectPointer table = matched[i] ? matched[i]->table : nullptr;
-    if (table ? !parameter.table : parameter.table && matched[i] && matched[i]->value)
+    const bool is_table = table || (matched[i] && matched[i]->rows);
+    if (is_table ? !parameter.table : parameter.table && matched[i] && matched[i]->value)
       raise(206, cat("Operand type clash: ", parameter.name,
-                     table ? " takes no table." : " takes a table."));
+                     is_table ? " takes no table." : " takes a table."));
     if (table)
       frame.passed_tables[parameter.name] = {parse_integer(table->schema).value(), table->name};
     if (parameter.table) continue;
@@ -220,15 +272,30 @@ std::int64_t Interpreter::call(const ast::Batch& batch, std::string_view source,
                       "in requested output."));
     }
     frame.variables.at(parameter.name).value =
-        passed(given ? *matched[i]->value : evaluate(*parameter.default_value), parameter.type);
+        passed(given ? *matched[i]->value : evaluate(*parameter.default_value), parameter.type,
+               context_.settings.date_order);
   }
+  return frame;
+}
+
+std::int64_t Interpreter::call(const ast::Batch& batch, std::string_view source,
+                               const ObjectPointer& procedure,
+                               const std::vector<Argument>& arguments) {
+  const auto& parameters = batch.parameters;
+  std::vector<const Argument*> matched;
+  Frame frame = frame_for(batch, procedure, arguments, matched);
 
   const std::int64_t transactions = context_.transaction_count;
   const Override result(return_value_, std::int64_t{0});
   frame = enter(std::move(frame), source, [&] {
-    for (const ast::Variable& parameter : parameters) {
-      if (parameter.table && !context_.frame().passed_tables.contains(parameter.name))
-        atomically(false, [&](Binder& binder) { define(binder, *parameter.table); });
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      if (!parameters[i].table || context_.frame().passed_tables.contains(parameters[i].name))
+        continue;
+      atomically(nullptr, [&](Binder& binder) {
+        define(binder, *parameters[i].table);
+        if (matched[i] && matched[i]->rows)
+          fill_table(binder, *parameters[i].table, *matched[i]->rows);
+      });
     }
     run_body(batch);
   });
@@ -236,7 +303,7 @@ std::int64_t Interpreter::call(const ast::Batch& batch, std::string_view source,
     TypedDatum* output = matched[i] ? matched[i]->output : nullptr;
     if (output) output->value = passed(frame.variables.at(parameters[i].name), output->type);
   }
-  if (context_.transaction_count != transactions) {
+  if (context_.transaction_count != transactions && !context_.settings.implicit_transactions) {
     raise(266, cat("Transaction count after EXECUTE indicates a mismatching number of BEGIN and "
                    "COMMIT statements. "
                    "Previous count = ",

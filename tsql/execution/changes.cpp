@@ -5,6 +5,7 @@
 #include "tsql/execution/statements.hpp"
 #include "tsql/values/collation.hpp"
 
+#include <cmath>
 #include "tsql/execution/assignments.hpp"
 #include "tsql/execution/output_clause.hpp"
 
@@ -29,7 +30,13 @@ public:
     const Override tracking(binder_.tracks_rows, true);
     bind_common_tables(binder_, change_.with);
     if (change_.inner) run_inner();
-    if (change_.top) limit_ = bind_row_count(binder_, *change_.top);
+    if (context_.function_depth == 0) limit_ = context_.settings.row_limit;
+    if (change_.top && !change_.top_percent) narrow_limit(bind_row_count(binder_, *change_.top));
+    const Override tracked(context_.tracking_context,
+                           change_.tracking_context
+                               ? evaluated(*change_.tracking_context, {TypeId::VarBinary, 128})
+                               : Datum());
+
     if (change_.merge) {
       merge();
     } else if (change_.actions[0].kind == Action::Kind::Insert) {
@@ -52,6 +59,24 @@ private:
     const Action* action = nullptr;
   };
 
+  Datum evaluated(const Expression& expression, const Type& type) {
+    Scope nothing;
+    return binder_.evaluate(binder_.converted(binder_.value(expression, nothing), type));
+  }
+
+  void narrow_limit(std::int64_t most) { limit_ = limit_ < 0 ? most : std::min(limit_, most); }
+
+  // For TOP … PERCENT, of the rows that `sql` gives.
+  void limit_by_share(const std::string& sql) {
+    if (!change_.top_percent) return;
+    const Datum share = evaluated(*change_.top, Type::of(TypeId::Float));
+    if (is_null(share) || as_double(share) < 0 || as_double(share) > 100)
+      raise(1031, "Percent values must be between 0 and 100.");
+    const auto count = static_cast<double>(
+        context_.connection.query_integer(cat("SELECT count(*) FROM (", sql, ")")));
+    narrow_limit(static_cast<std::int64_t>(std::ceil(count * as_double(share) / 100)));
+  }
+
   void run_inner() {
     Collector output(results_);
     ChangeRunner(binder_, *change_.inner, output).run({});
@@ -65,8 +90,7 @@ private:
   std::size_t trace_target(const Source& target) {
     if (target.bases.empty()) {
       refuse(cat("changing rows through ", target.name),
-             "weir changes rows through a plain SELECT, without groups, UNION, CHECK OPTION or "
-             "triggers");
+             "weir changes rows through a plain SELECT, without groups or UNION");
     }
     const auto several = [&] {
       raise(4405, cat("View or function '", target.name,
@@ -103,11 +127,51 @@ private:
     return source.object && source.object->kind == "TABLE";
   }
 
+  [[nodiscard]] bool has_instead_trigger(const ObjectPointer& view) const {
+    return view && view->kind == "VIEW" && std::ranges::any_of(actions_, [&](const Action& action) {
+             return trigger_instead_of(context_, *view, action.kind) != nullptr;
+           });
+  }
+
+  // The rows of a view with an INSTEAD OF trigger go to that trigger, and to no table.
+  std::string open_view(const Source& target, std::string verb) {
+    if (change_.merge || !change_.outputs.empty())
+      refuse("MERGE or OUTPUT on a view with an INSTEAD OF trigger");
+    auto view = std::make_shared<CatalogObject>(*target.object);
+    view->columns = columns_of(binder_, {target.columns});
+    table_ = view;
+    writer_.emplace(binder_, table_, std::move(verb));
+
+    std::vector<Typed> row;
+    for (const NamedValue& column : target.columns) row.push_back(column.value);
+    return binder_
+        .apply_for_each_row(
+            Type::of(TypeId::BigInt), row,
+            [this](Arguments values) { return writer_->offer({values.begin(), values.end()}); })
+        .sql;
+  }
+
   // Gives the SQL for the rowid of the row that changes.
   std::string open(const Source& target, std::string verb, const std::vector<Source>& others) {
+    if (has_instead_trigger(target.object)) return open_view(target, std::move(verb));
     const std::size_t base = trace_target(target);
     table_ = target.bases[base].table;
+    for (const std::int64_t view : target.bases[base].views) {
+      if (has_instead_trigger(context_.catalog_of(*table_).find(view)))
+        refuse("changing a view with an INSTEAD OF trigger through another query");
+    }
     writer_.emplace(binder_, table_, std::move(verb));
+    writer_->keep_within(target.bases[base].checks);
+
+    const bool returns_rows = std::ranges::any_of(
+        change_.outputs, [](const ast::Output& output) { return !output.into; });
+    if (returns_rows && std::ranges::any_of(actions_, [&](const Action& action) {
+          return writer_->has_trigger(action.kind);
+        })) {
+      raise(334, cat("The target table '", table_->name,
+                     "' of the DML statement cannot have any enabled triggers if the statement "
+                     "contains an OUTPUT clause without INTO clause."));
+    }
     for (const ast::Output& output : change_.outputs) {
       for (const Typed& value :
            outputs_.emplace_back(binder_, output, target, base, others, results_).wanted()) {
@@ -121,7 +185,7 @@ private:
   bool apply(Action::Kind kind, std::int64_t rowid, const Assignments& assignments,
              const Row& values, std::span<const Datum> shown = {}) {
     if (count_ == limit_) return false;
-    if (kind == Action::Kind::Insert) writer_->insert(assignments, values);
+    if (kind == Action::Kind::Insert && !writer_->insert(assignments, values)) return true;
     if (kind == Action::Kind::Update) writer_->update(rowid, assignments, values);
     if (kind == Action::Kind::Delete) writer_->remove(rowid);
     for (OutputClause& output : outputs_) {
@@ -151,7 +215,8 @@ private:
                       std::vector<std::vector<Expression>>& rows) const {
     std::vector<std::string> listed = names;
     for (const Column& column : names.empty() ? table_->columns : std::vector<Column>()) {
-      if (column.is_stored() && !column.identity && !column.hidden) listed.push_back(column.name);
+      if (!column.is_computed() && !column.identity && !column.hidden)
+        listed.push_back(column.name);
     }
     for (std::size_t i = listed.size(); listed.size() == rows[0].size() && i-- > 0;) {
       const Column& column = table_->columns[table_->column_index(listed[i])];
@@ -159,13 +224,28 @@ private:
         return row[i].kind != Expression::Kind::Default &&
                !(row[i].kind == Expression::Kind::Literal && row[i].literal.type.is_null());
       };
-      if (column.is_writable() || !column.is_stored() || listed.size() == 1 ||
+      if (column.is_writable() || column.is_computed() || listed.size() == 1 ||
           std::ranges::any_of(rows, is_given))
         continue;
       listed.erase(listed.begin() + static_cast<std::ptrdiff_t>(i));
       for (auto& row : rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(i));
       names = listed;
     }
+  }
+
+  // One row of values that are known already, as in most loops, needs no query.
+  bool insert_constants(const std::vector<std::size_t>& columns,
+                        const std::vector<std::vector<Typed>>& rows) {
+    if (rows.size() > 1 || change_.top_percent) return false;
+    Row values;
+    std::vector<ResultColumn> types;
+    for (const Typed& value : rows[0]) {
+      if (!value.constant) return false;
+      values.push_back(*value.constant);
+      types.push_back({"", value.type});
+    }
+    apply(Action::Kind::Insert, 0, assignments_to(*table_, columns, types), values);
+    return true;
   }
 
   void insert(const std::vector<ResultSet>& executed) {
@@ -192,12 +272,14 @@ private:
       Scope nothing;
       std::vector<std::vector<Typed>> rows;
       for (const auto& row : given) rows.push_back(bind_values_for(columns, row, nothing));
+      if (insert_constants(columns, rows)) return;
       relation = bind_values(binder_, std::move(rows));
     } else {
       relation = bind_query(binder_, *change_.rows);
     }
     const std::vector<ResultColumn> columns = raw_columns(relation.columns);
     const Assignments assignments = assignments_to(*table_, columns_for(columns.size()), columns);
+    limit_by_share(relation.sql());
     if (outputs_.empty() && limit_ < 0 && change_.rows->kind != ast::Query::Kind::Values) {
       if (const auto count = writer_->insert_all(assignments, relation)) {
         count_ = *count;
@@ -207,8 +289,51 @@ private:
     const std::string sql = relation.sql();
     for_each_row(context_, sql, columns,
                  !outputs_.empty() || binder_.calls_modules || table_->parent_id != 0 ||
-                     sql.contains(table_->sql() + " "),
+                     (sql + binder_.looked_up).contains(table_->sql() + " ") ||
+                     !table_->captures.empty(),
                  [&](Row& row) { return apply(action.kind, 0, assignments, row); });
+  }
+
+  static bool builds_on_variables(const Action& action) {
+    return std::ranges::any_of(action.variables, [&](const ast::SelectItem& item) {
+      const auto reads_it = [&](const Expression& value) {
+        return reads_variable(value, item.variable);
+      };
+      return std::ranges::any_of(action.values, reads_it) ||
+             std::ranges::any_of(action.variables, reads_it, &ast::SelectItem::value);
+    });
+  }
+
+  // As in SET @n = number = @n + 1, each row sees what the one before it assigned. So the query
+  // itself assigns the variables, ahead of the columns. It gives the same values as any other.
+  std::vector<Typed> bind_running_values(const std::vector<std::size_t>& columns, Action action,
+                                         Scope& scope) {
+    if (change_.merge || change_.top)
+      refuse("building on a variable in a MERGE, or in an UPDATE with TOP");
+    std::vector<Typed> variables;
+    for (const ast::SelectItem& item : action.variables)
+      binder_.changing_variables.insert(item.variable);
+    for (const ast::SelectItem& item : action.variables) {
+      const Typed value = binder_.value(item.value, scope);
+      assigned_first_.push_back(
+          binder_
+              .apply_for_each_row(Type(), {value},
+                                  [this, name = item.variable, type = value.type](Arguments a) {
+                                    set_variable(context_, name, a[0], type);
+                                    return Datum();
+                                  })
+              .sql);
+
+      const Expression variable{.kind = Expression::Kind::Variable, .text = item.variable};
+      variables.push_back(binder_.value(variable, scope));
+      for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (same_name(change_.actions[0].columns[i], item.alias)) action.values[i] = variable;
+      }
+    }
+    std::vector<Typed> values = bind_values_for(columns, action.values, scope);
+    values.append_range(variables);
+    binder_.changing_variables.clear();
+    return values;
   }
 
   void add_step(const Action& action, Scope& scope) {
@@ -222,18 +347,15 @@ private:
           raise(8102, cat("Cannot update identity column '", table_->columns[index].name, "'."));
       }
     }
-    Step step{
-        action.kind, {}, columns_.size(), bind_values_for(columns, action.values, scope), &action};
-    for (const ast::SelectItem& item : action.variables) {
-      const auto reads_it = [&](const Expression& value) {
-        return reads_variable(value, item.variable);
-      };
-      if (std::ranges::any_of(action.values, reads_it) ||
-          std::ranges::any_of(action.variables, reads_it, &ast::SelectItem::value))
-        refuse("an UPDATE that reads a variable which it assigns",
-               "use ROW_NUMBER or SUM with OVER");
-      step.values.push_back(binder_.value(item.value, scope));
+    Step step{action.kind, {}, columns_.size(), {}, &action};
+    if (builds_on_variables(action)) {
+      step.values = bind_running_values(columns, action, scope);
+    } else {
+      step.values = bind_values_for(columns, action.values, scope);
+      for (const ast::SelectItem& item : action.variables)
+        step.values.push_back(binder_.value(item.value, scope));
     }
+
     std::vector<ResultColumn> types;
     types.reserve(step.values.size());
     for (const Typed& value : step.values) types.push_back({"", value.type});
@@ -288,10 +410,11 @@ private:
 
   void update_or_delete() {
     Scope scope;
-    std::string from = change_.from ? bind_from(binder_, *change_.from, scope) : "";
-    const std::size_t index = find_target(scope).value_or(scope.sources.size());
+    FromClause from = bind_from(binder_, change_.from ? *change_.from : change_.target, scope);
+    const std::size_t index = change_.from ? find_target(scope).value_or(scope.sources.size()) : 0;
     if (index == scope.sources.size())
-      from += (from.empty() ? "" : " JOIN ") + bind_from(binder_, change_.target, scope);
+      from =
+          FromClause::joined("INNER", std::move(from), bind_from(binder_, change_.target, scope));
     const Source target = scope.sources[index];
     std::vector<Source> others = scope.sources;
     others.erase(others.begin() + static_cast<std::ptrdiff_t>(index));
@@ -300,11 +423,24 @@ private:
         open(target, action.kind == Action::Kind::Update ? "UPDATE" : "DELETE", others);
     qualify_targets(action, target);
     add_step(action, scope);
-    std::string sql = "SELECT 0, " + rowid;
+    std::vector<Term> where =
+        change_.where ? bind_terms(binder_, *change_.where, scope) : std::vector<Term>();
+    if (from.is_join()) plan_joins(binder_, from, where);
+    if (table_->kind == "TABLE") where.push_back({rowid + " NOTNULL"});
+    if (!change_.current_of.empty())
+      where.push_back({cat(rowid, " = ", current_rowid(context_, change_.current_of, *table_))});
+    const std::string rows = cat(" FROM ", from.sql(), " WHERE ", conjunction(where));
+    limit_by_share(cat("SELECT DISTINCT ", rowid, rows));
+
+    // Each assignment gives NULL, so the step's number is 0 all the same.
+    std::string sql =
+        cat("SELECT ",
+            assigned_first_.empty() ? "0" : cat("coalesce(", join(assigned_first_, ", "), ", 0)"),
+            ", ", rowid);
     for (const std::string& value : shown_) sql += ", " + value;
     for (const Typed& value : steps_[0].values) sql += ", " + value.sql;
-    sql += cat(" FROM ", from, " WHERE ", rowid, " NOTNULL");
-    if (change_.where) sql += " AND " + binder_.condition(*change_.where, scope);
+    sql += rows;
+
     const bool may_repeat = change_.from || !is_table(target);
     if (limit_ >= 0 && !may_repeat) sql += cat(" LIMIT ", limit_);
     apply_steps(sql, may_repeat);
@@ -336,12 +472,18 @@ private:
 
   void merge() {
     Scope sources;
-    const std::string source = bind_from(binder_, *change_.from, sources);
+    const FromClause source = bind_from(binder_, *change_.from, sources);
     Scope both = sources;
-    const std::string target = bind_from(binder_, change_.target, both);
+    const FromClause target = bind_from(binder_, change_.target, both);
     Scope target_alone{.sources = {both.sources.back()}};
     const std::string rowid = open(both.sources.back(), "MERGE", sources.sources);
-    const std::string on = binder_.condition(*change_.where, both);
+    const std::vector<Term> on = bind_terms(binder_, *change_.where, both);
+    const auto joined = [&](const char* kind) {
+      FromClause clause = FromClause::joined(kind, source, target, on);
+      std::vector<Term> none;
+      plan_joins(binder_, clause, none);
+      return clause.sql();
+    };
 
     std::string with_source;
     std::string without_source;
@@ -358,14 +500,14 @@ private:
     }
     std::vector<std::string> parts;
     if (!with_source.empty()) {
-      parts.push_back(merge_query(cat("CASE", with_source, " END"), rowid,
-                                  cat(source, " LEFT JOIN ", target, " ON ", on), false));
+      parts.push_back(merge_query(cat("CASE", with_source, " END"), rowid, joined("LEFT"), false));
     }
     if (!without_source.empty()) {
-      parts.push_back(cat(merge_query(cat("CASE", without_source, " END"), rowid, target, true),
-                          " AND ", rowid, " NOT IN (SELECT ", rowid, " FROM ", source, " JOIN ",
-                          target, " ON ", on, ")"));
+      parts.push_back(
+          cat(merge_query(cat("CASE", without_source, " END"), rowid, target.sql(), true), " AND ",
+              rowid, " NOT IN (SELECT ", rowid, " FROM ", joined("INNER"), ")"));
     }
+    limit_by_share(join(parts, " UNION ALL "));
     apply_steps(join(parts, " UNION ALL "), true);
   }
 
@@ -379,6 +521,7 @@ private:
   std::deque<OutputClause> outputs_;
   std::vector<std::string> shown_;  // The columns of other tables that they want.
   std::vector<Step> steps_;
+  std::vector<std::string> assigned_first_;
   std::vector<ResultColumn> columns_{2, {"", Type::of(TypeId::BigInt)}};
   std::int64_t limit_ = -1;
   std::int64_t count_ = 0;

@@ -11,6 +11,7 @@ namespace {
 bool changes_file(const ast::DefineTable& table) { return !table.name.is_temporary(); }
 bool changes_file(const ast::AlterTable& alter) { return !alter.table.is_temporary(); }
 bool changes_file(const ast::Truncate& truncate) { return !truncate.table.is_temporary(); }
+
 template <class Definition>
 bool changes_file(const Definition& /*other*/) {
   return true;
@@ -29,22 +30,60 @@ const ast::Name* aliased(const ast::TableSource& source, const std::string& alia
   return nullptr;
 }
 
-bool changes_file(const ast::Change& change) {
-  const ast::Name* target =
+// The first table that a change writes and that is not temporary; failing that, its target.
+const ast::Name& written_by(const ast::Change& change) {
+  const ast::Name* source =
       change.from && !change.merge ? aliased(*change.from, change.target.name.text()) : nullptr;
-  return !(target ? *target : change.target.name).is_temporary() ||
-         (change.inner && changes_file(*change.inner)) ||
-         std::ranges::any_of(change.outputs, [](const ast::Output& output) {
-           return output.into && !output.into->is_temporary();
-         });
+  const ast::Name& target = source ? *source : change.target.name;
+  if (!target.is_temporary()) return target;
+
+  for (const ast::Output& output : change.outputs) {
+    if (output.into && !output.into->is_temporary()) return *output.into;
+  }
+  return change.inner && !written_by(*change.inner).is_temporary() ? written_by(*change.inner)
+                                                                   : target;
 }
 
-// Under NOEXEC and SHOWPLAN_TEXT, only what may switch them off again is run.
-bool always_runs(const ast::Statement& statement) {
+template <class... Kinds>
+bool is_any(const ast::Statement& statement) {
+  return (std::holds_alternative<Kinds>(statement.body) || ...);
+}
+
+// Under NOEXEC, SHOWPLAN_TEXT and FMTONLY, little is run but what may switch them off again.
+bool is_run(const ast::Statement& statement, const Settings& settings) {
+  if (!settings.no_exec && !settings.show_plan && !settings.format_only) return true;
   const auto* command = std::get_if<ast::Command>(&statement.body);
-  return std::holds_alternative<ast::Block>(statement.body) ||
-         (command && (command->kind == ast::Command::Kind::NoExec ||
-                      command->kind == ast::Command::Kind::ShowPlan));
+  if (is_any<ast::Block>(statement) ||
+      (command && command->kind == ast::Command::Kind::Switch &&
+       is_one_of(command->name.object, "NOEXEC SHOWPLAN_TEXT FMTONLY")))
+    return true;
+  if (settings.no_exec) return false;
+  if (settings.show_plan) return is_any<ast::Select>(statement);
+
+  // What a result's columns may depend on.
+  const auto* table = std::get_if<ast::DefineTable>(&statement.body);
+  const auto* select = std::get_if<ast::Select>(&statement.body);
+  return (table && table->name.object.starts_with('@')) || (select && !select->query.into) ||
+         is_any<ast::Execute, ast::If, ast::Try, ast::Assign>(statement);
+}
+
+// Whether a rollback would have anything of it to undo. Table variables are never rolled back.
+bool takes_part_in_transactions(const ast::Statement& statement) {
+  if (const auto* select = std::get_if<ast::Select>(&statement.body))
+    return select->query.into.has_value();
+  if (const auto* change = std::get_if<ast::Change>(&statement.body))
+    return !written_by(*change).object.starts_with('@');
+  if (const auto* table = std::get_if<ast::DefineTable>(&statement.body))
+    return !table->name.object.starts_with('@');
+  return !is_any<ast::Block, ast::Assign, ast::If, ast::While, ast::Try, ast::Command,
+                 ast::CursorCommand, ast::Execute, ast::Refusal>(statement);
+}
+
+// Whether it needs nothing from the database, not even a consistent view of it.
+bool is_self_contained(const ast::Expression& expression) {
+  using enum ast::Expression::Kind;
+  return !expression.query && expression.kind != Function && expression.kind != NextValue &&
+         expression.kind != Call && std::ranges::all_of(expression.arguments, is_self_contained);
 }
 
 // SQLite words its limits in terms of the SQL that weir wrote.
@@ -69,14 +108,21 @@ Interpreter::Interpreter(Context& context) : context_(context), transactions_(co
   context.warn = [this](Notice notice, const std::string& message) {
     if (results_) results_->warn(notice, message);
   };
+  context.print = [this](const std::string& message) {
+    if (results_) results_->print(message);
+  };
   context.lose = [this](Loss loss, const Cause& cause) {
     if (results_) results_->lose(loss, cause);
   };
 }
 
-void Interpreter::run_load(const std::function<void(Binder&)>& work) {
+void Interpreter::run_load(const CatalogObject& table, const std::function<void(Binder&)>& work) {
   Results ignored;
-  run_top_level(ignored, [&] { with_triggers(true, 0, work); });
+  run_top_level(ignored, [&] {
+    if (context_.settings.implicit_transactions && context_.transaction_count == 0)
+      transactions_.begin({});
+    with_triggers(&context_.database_of(table), 0, work);
+  });
 }
 
 void Interpreter::run_batch(std::string_view source, std::vector<Parameter>& parameters,
@@ -104,25 +150,36 @@ void Interpreter::run_batch(std::string_view source, std::vector<Parameter>& par
   }
 }
 
-void Interpreter::run_procedure(const ast::Name& name, std::vector<Parameter>& parameters,
-                                Results& results) {
+std::int64_t Interpreter::run_procedure(const ast::Name& name, std::vector<Parameter>& parameters,
+                                        Results& results) {
   std::vector<Argument> arguments;
   arguments.reserve(parameters.size());
   for (Parameter& parameter : parameters) {
-    arguments.push_back(
-        {parameter.name, parameter.value, parameter.output ? &parameter.value : nullptr});
+    const bool has_value = !parameter.is_default && !parameter.table;
+    arguments.push_back({.name = parameter.name,
+                         .value = has_value ? std::optional(parameter.value) : std::nullopt,
+                         .output = parameter.output ? &parameter.value : nullptr,
+                         .rows = parameter.table ? &*parameter.table : nullptr});
   }
-  run_top_level(results, [&] { call_procedure(name, std::move(arguments)); });
+
+  TypedDatum result;
+  run_top_level(results, [&] { result = call_procedure(name, std::move(arguments)); });
+  return result.type.is_integer() && !is_null(result.value) ? as_integer(result.value) : 0;
 }
 
 void Interpreter::run_top_level(Results& results, const std::function<void()>& work) {
   const Override receiver(results_, &results);
   first_error_.reset();
+  context_.collation = context_.database->collation();
   try {
     work();
   } catch (const Unwind& unwind) {
+    results.fail(unwind.error);
     if (!first_error_) first_error_ = unwind.error;
     if (unwind.reach == Reach::Batch && context_.transaction_count > 0) transactions_.roll_back();
+  } catch (const Error&) {
+    transactions_.note_if_lost();
+    throw;
   }
   if (context_.doomed) {
     transactions_.roll_back();
@@ -156,13 +213,18 @@ Interpreter::Flow Interpreter::run(const ast::Statements& statements) {
 
 Interpreter::Flow Interpreter::run(const ast::Statement& statement) {
   context_.check_stop();
-  const Settings& settings = context_.settings;
-  const bool shows_plan = settings.show_plan && std::holds_alternative<ast::Select>(statement.body);
-  if ((settings.no_exec || settings.show_plan) && !shows_plan && !always_runs(statement))
+  if (!is_run(statement, context_.settings)) {
+    if (context_.settings.no_exec && is_any<ast::DefineTable>(statement))
+      context_.skipped_a_table = true;
     return Flow::Next;
+  }
   const Override current(statement_, &statement);
+  // A part of a statement, such as one index of a DROP INDEX, has no text of its own.
+  if (statement.end > 0)
+    statement_text_ = source_.substr(statement.offset, statement.end - statement.offset);
   if (context_.frames.size() == 1) batch_offset_ = statement.offset;
   try {
+    prepare_transaction(statement);
     return std::visit([&](const auto& body) { return perform(body); }, statement.body);
   } catch (SqlError& error) {
     place(error, statement.offset);
@@ -173,6 +235,22 @@ Interpreter::Flow Interpreter::run(const ast::Statement& statement) {
     place(error, statement.offset);
     throw;
   }
+}
+
+void Interpreter::prepare_transaction(const ast::Statement& statement) {
+  const Settings& settings = context_.settings;
+  if (context_.function_depth > 0 || (!settings.implicit_transactions && !context_.defers_locks))
+    return;
+  const auto* select = std::get_if<ast::Select>(&statement.body);
+  const bool changes = takes_part_in_transactions(statement);
+
+  const bool reads_table = select && (select->query.from || !select->query.operands.empty());
+  if (settings.implicit_transactions && context_.transaction_count == 0 && (changes || reads_table))
+    transactions_.begin({});
+  const bool holds_locks =
+      statement.asks_for_locks ||
+      (settings.holds_read_locks && !is_any<ast::Block, ast::Command>(statement));
+  if (context_.transaction_count > 0 && (changes || holds_locks)) transactions_.engage();
 }
 
 // A script's line is that of its own statement, even for a fault in what the statement calls.
@@ -198,7 +276,8 @@ Interpreter::Reach Interpreter::reach_of(const SqlError& error) const {
   // Faults in the data, and in what a statement finds when it runs.
   if (is_one_of(
           number,
-          "201 214 220 232 242 266 512 515 517 530 535 537 544 545 547 628 2601 2627 2628 2812 "
+          "201 214 220 232 242 266 313 512 515 517 530 535 537 544 545 547 550 628 4711 6522 8164 "
+          "15135 15217 15233 22901 22926 2601 2627 2628 2812 "
           "2501 3701 3726 3902 3903 4701 4712 6401 8115 8134 8144 8145 8162 8178 11728 15248 15335 "
           "16905 "
           "16915 16916 16917 16924")) {
@@ -208,7 +287,8 @@ Interpreter::Reach Interpreter::reach_of(const SqlError& error) const {
   if (is_one_of(
           number,
           "217 235 241 244 245 248 289 295 1505 1767 1776 1778 2705 2714 2760 3623 3930 4901 4902 "
-          "281 3609 7119 8114 8169 8170 8672 9812 9818 9819 9820 9828 13606 13607 13608 13609 "
+          "281 1205 3609 4832 4863 4864 4866 9400 7119 8114 8169 8170 8672 9812 9818 9819 9820 "
+          "9828 13606 13607 13608 13609 "
           "13619 13621 13623 13624 13625 13638")) {
     return Reach::Batch;
   }
@@ -222,13 +302,26 @@ void Interpreter::handle(SqlError error, Reach reach) {
   transactions_.keep_identity_gaps();
   if (try_depth_ > 0 || reach != Reach::Statement)
     throw Unwind(std::move(error), reach, context_.frame().id);
+  results_->fail(error);
   if (!first_error_) first_error_ = std::move(error);
 }
 
-void Interpreter::atomically(bool writes, const std::function<void(Binder&)>& work) {
+OpenDatabase* Interpreter::database_holding(const ast::Name& table) {
+  if (table.is_temporary() || context_.function_depth > 0) return nullptr;
+  const ObjectPointer found = context_.find(table);
+  return &context_.database_of(found && found->kind == "SYNONYM" ? parse_name(found->source)
+                                                                 : table);
+}
+
+void Interpreter::atomically(OpenDatabase* written, const std::function<void(Binder&)>& work) {
+  if (!written && statement_ && statement_->draws_from_sequence) written = context_.database;
+  if (written && context_.transaction_count > 0) transactions_.engage();
+  context_.kernels.forgives_arithmetic =
+      !context_.settings.ansi_warnings && !context_.settings.arith_abort;
+
   const bool stands_alone = context_.transaction_count == 0 && context_.function_depth == 0;
   if (stands_alone) context_.used_identities.clear();
-  Atomic atomic(context_, writes || (statement_ && statement_->draws_from_sequence));
+  Atomic atomic(context_, written);
   Binder binder(context_, statement_ ? statement_->max_recursion : 100);
   try {
     work(binder);
@@ -242,15 +335,20 @@ void Interpreter::atomically(bool writes, const std::function<void(Binder&)>& wo
 }
 
 TypedDatum Interpreter::evaluate(const ast::Expression& expression) {
+  if (is_self_contained(expression) && context_.settings.ansi_warnings) {
+    context_.kernels.forgives_arithmetic = false;
+    return Binder(context_).evaluate(expression);
+  }
+
   TypedDatum result;
-  atomically(false, [&](Binder& binder) { result = binder.evaluate(expression); });
+  atomically(nullptr, [&](Binder& binder) { result = binder.evaluate(expression); });
   return result;
 }
 
 Datum Interpreter::evaluate_as(const ast::Expression& expression, const Type& type) {
   const auto [from, value, from_client] = evaluate(expression);
   check_conversion(from, type, false);
-  return convert(value, from, type);
+  return convert(value, from, type, {}, context_.settings.date_order);
 }
 
 bool Interpreter::holds(const ast::Expression& condition) {
@@ -265,7 +363,37 @@ void Interpreter::count_rows(std::int64_t rows, bool changed) {
   if (changed && !context_.settings.no_count) results_->affected(rows);
 }
 
+Interpreter::Flow Interpreter::perform(const ast::Block& block) {
+  if (!block.is_atomic || context_.function_depth > 0) return run(block.body);
+
+  const bool is_own = context_.transaction_count == 0;
+  const std::string savepoint = cat("atomic block ", context_.frame().id);
+  is_own ? transactions_.begin({}) : transactions_.save(savepoint);
+  try {
+    const Override ends_at_first_error(try_depth_, try_depth_ + 1);
+    const Flow flow = run(block.body);
+    if (is_own) transactions_.commit();
+    return flow;
+  } catch (const Unwind& unwind) {
+    transactions_.roll_back(is_own ? "" : savepoint);
+    throw Unwind(unwind.error, Reach::Frame, context_.frame().id);
+  }
+}
+
+Interpreter::Flow Interpreter::perform(const ast::LoadFiles& load) {
+  std::int64_t rows = 0;
+  with_triggers(database_holding(load.table), rows,
+                [&](Binder& binder) { rows = tsql::run_load(binder, load); });
+  count_rows(rows, true);
+  return Flow::Next;
+}
+
 Interpreter::Flow Interpreter::perform(const ast::If& choice) {
+  // Either branch may be the one that returns rows.
+  if (context_.settings.format_only) {
+    run(choice.then);
+    return run(choice.otherwise);
+  }
   return run(holds(choice.condition) ? choice.then : choice.otherwise);
 }
 
@@ -303,13 +431,13 @@ Interpreter::Flow Interpreter::perform(const ast::Assign& assignment) {
 
 Interpreter::Flow Interpreter::perform(const ast::Select& select) {
   if (context_.settings.show_plan) {
-    atomically(false, [&](Binder& binder) { show_plan(binder, select.query, *results_); });
+    atomically(nullptr, [&](Binder& binder) { show_plan(binder, select.query, *results_); });
     return Flow::Next;
   }
   const auto& into = select.query.into;
   std::int64_t rows = 0;
-  atomically(into && !into->is_temporary(),
-             [&](Binder& binder) { rows = run_select(binder, select.query, *results_); });
+  with_triggers(into ? database_holding(*into) : nullptr, 0,
+                [&](Binder& binder) { rows = run_select(binder, select.query, *results_); });
   count_rows(rows, into.has_value());
   return Flow::Next;
 }
@@ -317,19 +445,22 @@ Interpreter::Flow Interpreter::perform(const ast::Select& select) {
 Interpreter::Flow Interpreter::perform(const ast::Change& change) {
   Collector executed(*results_);
   if (change.execute) {
+    if (feeds_insert_) raise(8164, "An INSERT EXEC statement cannot be nested.");
+    const Override feeding(feeds_insert_, true);
     const Override<Results*> diverted(results_, &executed);
     perform(*change.execute);
   }
   std::int64_t rows = 0;
-  with_triggers(changes_file(change) && context_.function_depth == 0, rows, [&](Binder& binder) {
+  with_triggers(database_holding(written_by(change)), rows, [&](Binder& binder) {
     rows = run_change(binder, change, executed.sets, *results_);
   });
   count_rows(rows, true);
+  results_->end();
   return Flow::Next;
 }
 
 Interpreter::Flow Interpreter::perform(const ast::CursorCommand& command) {
-  atomically(false, [&](Binder& binder) { run_cursor_command(binder, command, *results_); });
+  atomically(nullptr, [&](Binder& binder) { run_cursor_command(binder, command, *results_); });
   count_rows(command.kind == ast::CursorCommand::Kind::Fetch && context_.fetch_status == 0 ? 1 : 0,
              false);
   return Flow::Next;
@@ -343,7 +474,8 @@ Interpreter::Flow Interpreter::perform(const ast::Refusal& refusal) {
 
 template <class Definition>
 Interpreter::Flow Interpreter::perform(const Definition& definition) {
-  atomically(changes_file(definition), [&](Binder& binder) { define(binder, definition); });
+  with_triggers(changes_file(definition) ? context_.database : nullptr, 0,
+                [&](Binder& binder) { define(binder, definition); });
   count_rows(0, false);
   return Flow::Next;
 }
@@ -382,7 +514,11 @@ Interpreter::Flow Interpreter::perform(const ast::Command& command) {
     case Throw: throw_error(command); break;
     case RaiseError: raise_error(command); break;
     case WaitFor: sleep_thread(number(TypeId::Time), context_.stop); break;
-    case Begin: transactions_.begin(transaction()); break;
+    case Begin:
+      if (context_.settings.implicit_transactions && context_.transaction_count == 0)
+        transactions_.begin({});
+      transactions_.begin(transaction());
+      break;
     case Commit: transactions_.commit(); break;
     case Rollback: transactions_.roll_back(transaction()); break;
     case Save: transactions_.save(transaction()); break;
@@ -392,7 +528,7 @@ Interpreter::Flow Interpreter::perform(const ast::Command& command) {
       const Datum value = command.arguments.size() > 1
                               ? evaluate_as(command.arguments[1], Type::of(TypeId::BigInt))
                               : Datum();
-      atomically(!name.is_temporary(), [&](Binder&) {
+      atomically(database_holding(name), [&](Binder&) {
         reseed(context_, name, is_null(value) ? std::nullopt : std::optional(as_integer(value)));
       });
       break;

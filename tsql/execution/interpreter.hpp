@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tsql/execution/statements.hpp"
+#include "tsql/execution/system_procedures.hpp"
 #include "tsql/execution/transactions.hpp"
 
 namespace weir::tsql {
@@ -16,10 +17,12 @@ public:
 
   // As on SQL Server, a batch goes on after most errors. Each of these raises the first at its end.
   void run_batch(std::string_view source, std::vector<Parameter>& parameters, Results& results);
-  void run_procedure(const ast::Name& name, std::vector<Parameter>& parameters, Results& results);
+  // Gives what it returns.
+  std::int64_t run_procedure(const ast::Name& name, std::vector<Parameter>& parameters,
+                             Results& results);
 
   // A change that is no statement's. It fires triggers as any other.
-  void run_load(const std::function<void(Binder&)>& work);
+  void run_load(const CatalogObject& table, const std::function<void(Binder&)>& work);
 
 private:
   enum class Flow : std::uint8_t { Next, Break, Continue, Return, GoTo };
@@ -33,13 +36,6 @@ private:
     Reach reach;
     std::int64_t frame;
   };
-  // A value for a parameter, and where an output goes back to.
-  struct Argument {
-    std::string name;
-    std::optional<TypedDatum> value;  // None for DEFAULT.
-    TypedDatum* output = nullptr;
-    ObjectPointer table;  // A table variable, in place of a value.
-  };
 
   void run_top_level(Results& results, const std::function<void()>& work);
   Flow run(const ast::Statements& statements);
@@ -49,7 +45,8 @@ private:
   void handle(SqlError error, Reach reach);
   [[nodiscard]] Reach reach_of(const SqlError& error) const;
 
-  Flow perform(const ast::Block& block) { return run(block.body); }
+  Flow perform(const ast::Block& block);
+  Flow perform(const ast::LoadFiles& load);
   Flow perform(const ast::If& choice);
   Flow perform(const ast::While& loop);
   Flow perform(const ast::Try& guarded);
@@ -63,8 +60,12 @@ private:
   template <class Definition>
   Flow perform(const Definition& definition);
 
-  // Runs `work` as one statement on the database.
-  void atomically(bool writes, const std::function<void(Binder&)>& work);
+  // Starts the transaction that the statement needs, if it is implicit or deferred.
+  void prepare_transaction(const ast::Statement& statement);
+  // Runs `work` as one statement, which holds the lock of the database that is `written`, if any.
+  void atomically(OpenDatabase* written, const std::function<void(Binder&)>& work);
+  // Null for a temporary table.
+  OpenDatabase* database_holding(const ast::Name& table);
   TypedDatum evaluate(const ast::Expression& expression);
   Datum evaluate_as(const ast::Expression& expression, const Type& type);
   bool holds(const ast::Expression& condition);
@@ -73,6 +74,8 @@ private:
 
   // settings.cpp
   void change_setting(const ast::Command& command);
+  void set_switch(const std::string& option, bool on);
+  void set_language(const std::string& name);
   void use_database(const ast::Name& name);
 
   // modules.cpp
@@ -80,15 +83,21 @@ private:
   Frame enter(Frame frame, std::string_view source, const std::function<void()>& body);
   std::vector<Row> call_function(const ObjectPointer& function, const Row& arguments);
   // As `atomically`, and then fires triggers, all in one transaction.
-  void with_triggers(bool writes, const std::int64_t& rows,
+  void with_triggers(OpenDatabase* written, const std::int64_t& rows,
                      const std::function<void(Binder&)>& work);
   void fire(const Firing& firing, std::int64_t rows);
+  void run_trigger(Frame frame, std::int64_t rows);
+  std::vector<DefinitionEvent> definition_events();
 
   // system_procedures.cpp. False if there is none of that name.
   bool call_system_procedure(const ast::Name& name, const std::vector<Argument>& arguments);
 
   // calls.cpp
-  std::int64_t call_procedure(const ast::Name& name, std::vector<Argument> arguments);
+  TypedDatum call_procedure(const ast::Name& name, std::vector<Argument> arguments);
+  TypedDatum call_as_procedure(const ObjectPointer& function,
+                               const std::vector<Argument>& arguments);
+  Frame frame_for(const ast::Batch& batch, const ObjectPointer& procedure,
+                  const std::vector<Argument>& arguments, std::vector<const Argument*>& matched);
   void call_dynamic(std::vector<Argument> arguments);
   std::int64_t call(const ast::Batch& batch, std::string_view source,
                     const ObjectPointer& procedure, const std::vector<Argument>& arguments);
@@ -105,10 +114,12 @@ private:
   Results* results_ = nullptr;
   std::string_view source_;
   const ast::Statement* statement_ = nullptr;
+  std::string_view statement_text_;
   std::optional<SqlError> first_error_;
   std::int64_t frames_made_ = 0;
   std::int64_t return_value_ = 0;
   int try_depth_ = 0;
+  bool feeds_insert_ = false;  // The EXEC of an INSERT … EXEC is running.
   TypedDatum* function_result_ = nullptr;
   std::string label_;  // Where a GOTO is on its way to.
   std::string_view batch_;

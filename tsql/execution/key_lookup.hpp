@@ -14,7 +14,7 @@ public:
   KeyLookup(Context& context, ObjectPointer owner, const std::vector<std::string>& names)
       : table(std::move(owner)),
         columns(table->column_indexes(names)),
-        query_(context.connection, sql()) {}
+        query_(context.statements.lend(sql())) {}
 
   [[nodiscard]] Row key_of(const Row& row) const {
     Row key;
@@ -23,12 +23,12 @@ public:
   }
 
   std::vector<std::int64_t> find(const Row& key) {
-    query_.reset();
+    query_->reset();
     for (std::size_t i = 0; i < key.size(); ++i) {
-      bind_datum(query_, static_cast<int>(i + 1), key[i], table->columns[columns[i]].type);
+      bind_datum(*query_, static_cast<int>(i + 1), key[i], table->columns[columns[i]].type);
     }
     std::vector<std::int64_t> rowids;
-    while (query_.step()) rowids.push_back(query_.integer(0));
+    while (query_->step()) rowids.push_back(query_->integer(0));
     return rowids;
   }
 
@@ -43,7 +43,7 @@ private:
     return text;
   }
 
-  sqlite::Statement query_;
+  StatementCache::Loan query_;
 };
 
 }  // namespace weir::tsql

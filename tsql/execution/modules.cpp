@@ -14,6 +14,8 @@ Frame Interpreter::enter(Frame frame, std::string_view source, const std::functi
   const Override running(source_, source);
   const Override settings(context_.settings, context_.settings);
   const Override result(function_result_, {});
+  const Override home(context_.database, frame.procedure ? &context_.database_of(*frame.procedure)
+                                                         : context_.database);
   context_.frames.push_back(std::move(frame));
   try {
     body();
@@ -36,8 +38,11 @@ std::vector<Row> Interpreter::call_function(const ObjectPointer& function, const
                                          context_.frames.size() + 2),
               function};
   declare(module.body, frame);
-  for (std::size_t i = 0; i < arguments.size(); ++i)
-    frame.variables.at(module.body.parameters[i].name).value = arguments[i];
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const ast::Variable& parameter = module.body.parameters[i];
+    if (parameter.table) pass_table(frame, parameter.name, arguments[i]);
+    if (!parameter.table) frame.variables.at(parameter.name).value = arguments[i];
+  }
 
   Collector silent(*results_);
   const Override<Results*> receiver(results_, &silent);
@@ -57,13 +62,13 @@ std::vector<Row> Interpreter::call_function(const ObjectPointer& function, const
     }
     function_result_ = &value;
     if (function->code == "TF")
-      atomically(false, [&](Binder& binder) { define(binder, module.result); });
+      atomically(nullptr, [&](Binder& binder) { define(binder, module.result); });
     run_body(module.body);
     rows = {{value.value}};
     if (function->code != "TF") return;
     const ast::Query all{.items = {{{ast::Expression::Kind::Star}}},
                          .from = ast::TableSource{.name = module.result.name}};
-    atomically(false,
+    atomically(nullptr,
                [&](Binder& binder) { rows = read_all(context_, bind_query(binder, all)).rows; });
   };
   try {
@@ -74,48 +79,76 @@ std::vector<Row> Interpreter::call_function(const ObjectPointer& function, const
   return rows;
 }
 
-void Interpreter::with_triggers(bool writes, const std::int64_t& rows,
+std::vector<DefinitionEvent> Interpreter::definition_events() {
+  const bool is_heard = std::ranges::contains(context_.catalog().triggers(), database_entry,
+                                              &CatalogObject::parent_id);
+  if (!is_heard || !statement_) return {};
+  return events_of(context_, *statement_, statement_text_);
+}
+
+void Interpreter::with_triggers(OpenDatabase* written, const std::int64_t& rows,
                                 const std::function<void(Binder&)>& work) {
-  if (!writes || context_.catalog().triggers().empty()) return atomically(writes, work);
+  if (!written || written->catalog.triggers().empty()) return atomically(written, work);
+  const std::vector<DefinitionEvent> events = definition_events();
+  const std::vector<ObjectPointer> listeners = context_.catalog().triggers();
   const bool own = context_.transaction_count == 0;
   if (own) transactions_.begin({});
-  bool written = false;
+  bool has_worked = false;
   try {
     context_.firings.clear();
-    atomically(writes, work);
-    written = true;
+    atomically(written, work);
+    has_worked = true;
     for (const Firing& firing : std::exchange(context_.firings, {})) fire(firing, rows);
+    for (const DefinitionEvent& event : events) {
+      for (const ObjectPointer& trigger : listeners) {
+        const bool hears =
+            trigger->enabled && event.is_among(context_.module(*trigger).definition_events);
+        if (hears && context_.frame().procedure != trigger && context_.catalog().find(trigger->id))
+          run_trigger({.id = ++frames_made_, .procedure = trigger, .event_data = &event.data}, 0);
+      }
+    }
     if (own) transactions_.commit();
   } catch (...) {
     if (own && context_.transaction_count > 0) transactions_.roll_back();
-    context_.doomed = context_.doomed || (written && context_.transaction_count > 0);
+    context_.doomed = context_.doomed || (has_worked && context_.transaction_count > 0);
     throw;
   }
 }
 
 void Interpreter::fire(const Firing& firing, std::int64_t rows) {
-  for (const ObjectPointer& trigger : context_.catalog().triggers()) {
+  Catalog& catalog = context_.catalog_of(*firing.table);
+  const bool may_recur = catalog.database()->options.contains("RECURSIVE_TRIGGERS");
+  for (const ObjectPointer& trigger : catalog.triggers()) {
     const bool is_running =
-        context_.frame().firing && context_.frame().procedure->id == trigger->id;
-    if (trigger->parent_id != firing.table->id || !trigger->enabled || is_running) continue;
+        context_.frame().firing && context_.frame().procedure->sql() == trigger->sql();
+    if (trigger->parent_id != firing.table->id || !trigger->enabled || (is_running && !may_recur))
+      continue;
+
     const ast::Module& module = context_.module(*trigger);
-    if (!std::ranges::contains(module.events, firing.event)) continue;
-    Frame frame{.id = ++frames_made_, .procedure = trigger, .firing = &firing};
-    declare(module.body, frame);
-    const Override returned(return_value_, return_value_);
-    try {
-      enter(std::move(frame), trigger->source, [&] {
-        context_.settings.xact_abort = true;
-        context_.row_count =
-            std::max({rows, std::ssize(firing.inserted), std::ssize(firing.deleted)});
-        run_body(module.body);
-      });
-    } catch (const Unwind& unwind) {
-      throw Unwind(unwind.error, Reach::Batch, unwind.frame);
-    }
-    if (context_.transaction_count == 0)
-      raise(3609, "The transaction ended in the trigger. The batch has been aborted.");
+    if (module.runs_instead != firing.is_instead ||
+        !std::ranges::contains(module.events, firing.event))
+      continue;
+    run_trigger({.id = ++frames_made_, .procedure = trigger, .firing = &firing},
+                std::max({rows, std::ssize(firing.inserted), std::ssize(firing.deleted)}));
   }
+}
+
+void Interpreter::run_trigger(Frame frame, std::int64_t rows) {
+  const ObjectPointer trigger = frame.procedure;
+  const ast::Module& module = context_.module(*trigger);
+  declare(module.body, frame);
+  const Override returned(return_value_, return_value_);
+  try {
+    enter(std::move(frame), trigger->source, [&] {
+      context_.settings.xact_abort = true;
+      context_.row_count = rows;
+      run_body(module.body);
+    });
+  } catch (const Unwind& unwind) {
+    throw Unwind(unwind.error, Reach::Batch, unwind.frame);
+  }
+  if (context_.transaction_count == 0)
+    raise(3609, "The transaction ended in the trigger. The batch has been aborted.");
 }
 
 }  // namespace weir::tsql

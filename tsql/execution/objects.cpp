@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include <unistd.h>
 #include "tsql/binding/system_views.hpp"
 #include "tsql/execution/statements.hpp"
 #include "tsql/values/collation.hpp"
@@ -12,12 +13,13 @@ namespace {
 void describe_module(Binder& binder, const ast::Module& module, CatalogObject& object) {
   check_options(binder.context.settings, module.body, object.source);
   object.code = module.code;
+  if (module.is_schema_bound) object.options["SCHEMABINDING"] = "";
+  const Override describing(binder.only_describes, true);
   std::vector<ast::Refusal> refusals = refusals_in(module.body);
   if (module.refusal) refusals.insert(refusals.begin(), *module.refusal);
   try {
     if (object.kind == "VIEW" && refusals.empty()) {
-      for (const auto& [name, type] : bind_view(binder, object).result_columns())
-        object.columns.push_back({0, name, type});
+      object.columns = columns_of(binder, bind_view(binder, object));
     }
   } catch (const Refused& refused) {
     refusals.push_back({0, refused.feature});
@@ -59,7 +61,16 @@ void rename_column(Binder& binder, CatalogObject table, std::size_t index,
     raise(15335, cat("The new name '", name,
                      "' is already in use as a COLUMN name and would cause a duplicate that is not "
                      "permitted."));
+  if (!table.captures.empty())
+    raise(4928, "Cannot rename a column of a table that is enabled for Change Data Capture.");
   const std::string old = std::exchange(table.columns[index].name, name);
+  if (table.placement && table.placement->column == old) table.placement->column = name;
+  for (Property& property : table.properties) {
+    if (property.part_kind == "COLUMN" && property.part == old) property.part = name;
+  }
+  if (table.kind == "TABLE" && table.parent_id != 0)
+    rename_column(binder, *binder.context.catalog().find(table.parent_id), index, name);
+
   Catalog& catalog = binder.context.catalog();
   const auto repoint = [&](CatalogObject& child) {
     for (Constraint& rule : child.constraints) {
@@ -72,7 +83,10 @@ void rename_column(Binder& binder, CatalogObject table, std::size_t index,
     catalog.save(child);
   }
   repoint(table);
-  for (Constraint& rule : table.constraints) std::ranges::replace(rule.columns, old, name);
+  for (Constraint& rule : table.constraints) {
+    for (auto* names : {&rule.columns, &rule.included, &rule.descending})
+      std::ranges::replace(*names, old, name);
+  }
   save_table(binder, table);
 }
 
@@ -87,11 +101,25 @@ void rename_part(Binder& binder, CatalogObject table, const ast::Rename& rename)
     return same_name(known.name, rename.part);
   });
   if (rule == table.constraints.end()) nothing_to_rename();
+  for (Property& property : table.properties) {
+    if (property.part_kind != "COLUMN" && property.part == rule->name)
+      property.part = rename.to.object;
+  }
   rule->name = rename.to.object;
   save_table(binder, table);
 }
 
 }  // namespace
+
+std::vector<Column> columns_of(Binder& binder, const Relation& relation) {
+  std::vector<Column> columns;
+  for (const auto& [name, type] : relation.result_columns())
+    columns.push_back({.name = name,
+                       .type = type,
+                       .collation = binder.collation_for_column(
+                           relation.columns[columns.size()].value.collating)});
+  return columns;
+}
 
 void check_options(const Settings& settings, const ast::Batch& body, std::string_view source) {
   if (!settings.quoted_identifier && body.double_quote)
@@ -106,9 +134,7 @@ void already_exists(std::string_view name) {
 }
 
 CatalogObject new_object(Context& context, std::string kind, const ast::Name& name) {
-  context.check_database(name);
-  if (name.object.starts_with("##"))
-    refuse(kind == "TABLE" ? "global temporary tables" : "global temporary procedures");
+  if (name.is_global() && kind != "TABLE") refuse("global temporary procedures");
   CatalogObject object{.kind = std::move(kind),
                        .name = name.object,
                        .temporary = name.is_temporary(),
@@ -118,9 +144,19 @@ CatalogObject new_object(Context& context, std::string kind, const ast::Name& na
                 : object.kind == "SEQUENCE" ? "SO"
                 : object.kind == "SYNONYM"  ? "SN"
                                             : "";
-  Catalog& catalog = context.catalog(object.temporary);
+  Catalog& catalog = context.catalog_of(object);
+  object.store = catalog.store();
   if (object.temporary) {
     object.schema = cat(context.frame().id);
+  } else if (name.is_global()) {
+    object.schema = global_temporaries;
+    object.options["PROCESS"] = cat(::getpid());
+    const ObjectPointer left = catalog.find(object.schema, object.name);
+    if (left && !context.find(name)) drop_object(context, *left);
+    object.options["SESSION"] = context.session_id;
+    context.has_global_tables = true;
+  } else if (name.schema == ast::database_triggers) {
+    object.schema = name.schema;
   } else if (object.kind != "SCHEMA") {
     const ObjectPointer schema = catalog.find("", name.schema.empty() ? "dbo" : name.schema);
     if (!schema) {
@@ -135,7 +171,10 @@ CatalogObject new_object(Context& context, std::string kind, const ast::Name& na
                                      ? catalog.find_type(object.schema, object.name)
                                      : catalog.find(object.schema, object.name);
   object.id = existing ? existing->id : 0;
-  if (existing) object.created = existing->created;
+  if (existing) {
+    object.created = existing->created;
+    object.properties = existing->properties;
+  }
   return object;
 }
 
@@ -148,28 +187,42 @@ bool is_referenced(Context& context, const CatalogObject& table) {
 void drop_object(Context& context, const CatalogObject& object) {
   if (object.kind == "TABLE") context.connection.execute("DROP TABLE " + object.sql());
   if (object.tracking != Tracking::Off) ChangeLog::drop(context, object);
-  for (const ObjectPointer& trigger : context.catalog(object.temporary).triggers()) {
+  for (const ObjectPointer& trigger : context.catalog_of(object).triggers()) {
     if (trigger->parent_id == object.id) drop_object(context, *trigger);
   }
-  context.catalog(object.temporary).remove(object);
+  context.catalog_of(object).remove(object);
 }
 
 void define(Binder& binder, const ast::DefineObject& definition) {
   Context& context = binder.context;
+  const InDatabase there(context, definition.name);
   const bool is_module = is_one_of(definition.kind, "VIEW PROCEDURE FUNCTION TRIGGER");
   const ast::Module* module = is_module ? &context.module({.source = definition.source}) : nullptr;
   ast::Name name = definition.name;
   ObjectPointer table;
-  if (definition.kind == "TRIGGER") {
+  if (module && !module->definition_events.empty()) {
+    for (const std::string& event : module->definition_events) check_event_name(event);
+    table = context.catalog().database();
+    name.schema = ast::database_triggers;
+  } else if (definition.kind == "TRIGGER") {
     if (module->table.object.empty()) refuse(*module->refusal, definition.source);
     table = context.find(module->table);
     if (!table || table->temporary)
       raise(8197, cat("The object '", module->table.text(),
                       "' does not exist or is invalid for this operation."));
+    if (table->kind == "VIEW" && !module->runs_instead)
+      raise(8197, cat("The view '", table->name, "' can have only INSTEAD OF triggers."));
+    for (const ast::Action::Kind event :
+         module->runs_instead ? module->events : std::vector<ast::Action::Kind>()) {
+      const ObjectPointer other = trigger_instead_of(context, *table, event);
+      if (other && !same_name(other->name, name.object))
+        raise(2111, cat("Cannot create trigger '", name.object,
+                        "' because an INSTEAD OF trigger already exists on '", table->name, "'."));
+    }
     name.schema = table->schema;
   }
   CatalogObject object = new_object(context, definition.kind, name);
-  Catalog& catalog = context.catalog(object.temporary);
+  Catalog& catalog = context.catalog_of(object);
   if (object.id == 0 && !definition.may_create)
     raise(208, cat("Invalid object name '", name.text(), "'."));
   if (object.id != 0 && (!definition.may_replace || catalog.find(object.id)->kind != object.kind))
@@ -184,6 +237,7 @@ void define(Binder& binder, const ast::DefineObject& definition) {
 
 void define(Binder& binder, const ast::DefineSequence& definition) {
   Context& context = binder.context;
+  const InDatabase there(context, definition.name);
   CatalogObject object = new_object(context, "SEQUENCE", definition.name);
   if (definition.creates) {
     if (object.id != 0) already_exists(object.name);
@@ -220,6 +274,7 @@ void define(Binder& binder, const ast::DefineSequence& definition) {
 
 void define(Binder& binder, const ast::Rename& rename) {
   Context& context = binder.context;
+  const InDatabase there(context, rename.from);
   const ObjectPointer found = context.find(rename.from);
   if (found && found->temporary) nothing_to_rename();
   if (found && !rename.part.empty()) return rename_part(binder, *found, rename);
@@ -231,6 +286,10 @@ void define(Binder& binder, const ast::Rename& rename) {
     }
     nothing_to_rename();
   }
+  if (!modules_bound_to(context, *found).empty())
+    raise(15336,
+          cat("Object '", found->name,
+              "' cannot be renamed because the object participates in enforced dependencies."));
   const CatalogObject place =
       new_object(context, found->kind,
                  {"", rename.to.schema.empty() ? found->schema : rename.to.schema,
@@ -250,6 +309,7 @@ void define(Binder& binder, const ast::Rename& rename) {
 void define(Binder& binder, const ast::Drop& drop) {
   Context& context = binder.context;
   for (const ast::Name& name : drop.names) {
+    const InDatabase there(context, name);
     const bool schema = drop.kind == "SCHEMA";
     const ObjectPointer object = schema                ? context.catalog().find("", name.object)
                                  : drop.kind == "TYPE" ? context.find_type(name)
@@ -267,6 +327,10 @@ void define(Binder& binder, const ast::Drop& drop) {
          std::ranges::contains(context.catalog().all(), object->name, &CatalogObject::schema)))
       raise(3729, cat("Cannot drop schema '", object->name, "' because it is being referenced."));
     if (object->kind == "TABLE") check_not_versioned(context, *object, 13552, "Drop table");
+    for (const ObjectPointer& module : modules_bound_to(context, *object))
+      raise(3729, cat("Cannot DROP ", drop.kind, " '", name.text(),
+                      "' because it is being referenced by object '", module->name, "'."));
+    drop_captures(binder, *object);
     drop_object(context, *object);
   }
 }

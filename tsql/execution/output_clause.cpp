@@ -81,8 +81,11 @@ void OutputClause::emit(ast::Action::Kind kind, const TableWriter& changed,
   for (const ResultColumn& column : columns_)
     row.push_back(read_datum(*query_, row.size(), column.type));
   query_->reset();
-  if (writer_) return writer_->insert(assignments_, row);
-  is_read_ = is_read_ && results_.row(row);
+  if (writer_) {
+    writer_->insert(assignments_, row);
+  } else {
+    is_read_ = is_read_ && results_.row(row);
+  }
 }
 
 void OutputClause::finish() {

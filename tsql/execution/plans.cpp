@@ -5,6 +5,7 @@
 namespace weir::tsql {
 
 void show_plan(Binder& binder, const ast::Query& query, Results& results) {
+  binder.only_describes = true;
   const std::string sql = bind_query(binder, query).sql();
   std::map<std::string, std::string> names;
   for (const ObjectPointer& table : binder.tables) {
@@ -29,6 +30,7 @@ void show_plan(Binder& binder, const ast::Query& query, Results& results) {
     }
     results.row({text});
   }
+  results.end();
 }
 
 }  // namespace weir::tsql

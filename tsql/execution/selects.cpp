@@ -17,13 +17,44 @@ bool contains(const Expression& expression, Test test) {
                              [&](const Expression& inner) { return contains(inner, test); });
 }
 
+// Under SET ROWCOUNT.
+Relation limited(Binder& binder, Relation relation) {
+  const std::int64_t limit =
+      binder.context.settings.format_only ? 0 : binder.context.settings.row_limit;
+  if (limit < 0 || binder.context.function_depth > 0) return relation;
+  Relation first = wrapped(binder, relation);
+  for (std::size_t i = 0; i < first.columns.size(); ++i) {
+    first.columns[i].origin = relation.columns[i].origin;
+    first.columns[i].qualifier = relation.columns[i].qualifier;
+  }
+  first.tail += cat(" LIMIT ", limit);
+  first.ordered = true;
+  return first;
+}
+
+// Under SET TEXTSIZE, which counts bytes.
+void cut_long_values(Binder& binder, Relation& relation) {
+  const std::int64_t size = binder.context.settings.text_size;
+  if (size < 0) return;
+  relation = wrapped(binder, relation);
+  for (NamedValue& column : relation.columns) {
+    const Type type = column.value.type;
+    if (type.size != max_length || type.id > TypeId::NVarChar) continue;
+    column.value = binder.apply("text size", type, {column.value}, [type, size](Arguments a) {
+      const auto length = static_cast<std::size_t>(type.is_unicode() ? size / 2 : size);
+      return type.is_text() ? utf16_substring(as_string(a[0]), 0, length)
+                            : as_string(a[0]).substr(0, length);
+    });
+  }
+}
+
 // SELECT @list += name FROM …: each row must see what the one before it assigned.
 std::int64_t accumulate(Binder& binder, const ast::Query& query) {
   if (!query.group_by.empty() || query.distinct)
     refuse("a grouped SELECT that reads a variable which it assigns");
   ast::Query whole_rows = query;
   whole_rows.items = {{{query.from ? Expression::Kind::Star : Expression::Kind::Literal}}};
-  const Relation relation = bind_query(binder, whole_rows);
+  const Relation relation = limited(binder, bind_query(binder, whole_rows));
   return for_each_row(
       binder.context, relation.sql(), relation.result_columns(), false, [&](Row& row) {
         Binder for_row(binder.context);
@@ -56,7 +87,7 @@ std::int64_t assign_variables(Binder& binder, const ast::Query& query) {
   };
   const bool one_group = query.group_by.empty() && any_item_has(is_aggregate);
   if (any_item_has(is_assigned) && !one_group) return accumulate(binder, query);
-  const Relation relation = bind_query(binder, query);
+  const Relation relation = limited(binder, bind_query(binder, query));
   return for_each_row(binder.context, relation.sql(), relation.result_columns(), false,
                       [&](Row& row) {
                         for (std::size_t i = 0; i < row.size(); ++i) {
@@ -73,7 +104,10 @@ std::optional<ast::ColumnDefinition> take_identity(Binder& binder, ast::Query& q
     const auto [call, alias, variable] = query.items[i];
     if (call.kind != Expression::Kind::Call || call.text != "IDENTITY") continue;
     const auto number = [&](std::size_t at) {
-      return at < call.arguments.size() ? as_integer(binder.evaluate(call.arguments[at]).value) : 1;
+      if (at >= call.arguments.size()) return std::int64_t{1};
+      const TypedDatum given = binder.evaluate(call.arguments[at]);
+      if (is_null(given.value)) raise(102, "Incorrect syntax near 'NULL'.");
+      return as_integer(convert(given.value, given.type, Type::of(TypeId::BigInt)));
     };
     query.items[i].value = call.arguments[0];
     return {{alias, call.arguments[0].literal.type, false, ast::Identity{number(1), number(2)}}};
@@ -83,7 +117,7 @@ std::optional<ast::ColumnDefinition> take_identity(Binder& binder, ast::Query& q
 
 std::int64_t select_into(Binder& binder, ast::Query query) {
   const auto numbered = take_identity(binder, query);
-  Relation relation = bind_query(binder, query);
+  Relation relation = limited(binder, bind_query(binder, query));
   const std::vector<ResultColumn> columns = relation.result_columns();
   const bool one_table =
       query.from && query.from->kind == ast::TableSource::Kind::Named && query.group_by.empty();
@@ -97,9 +131,10 @@ std::int64_t select_into(Binder& binder, ast::Query query) {
       definition.columns.push_back(*numbered);
       continue;
     }
-    ast::ColumnDefinition column{.name = columns[i].name,
-                                 .type = columns[i].type,
-                                 .collation = relation.columns[i].value.collating.rule};
+    ast::ColumnDefinition column{
+        .name = columns[i].name,
+        .type = columns[i].type,
+        .collation = binder.collation_for_column(relation.columns[i].value.collating)};
     if (column.type.id == TypeId::RowVersion) column.type.id = TypeId::Binary;
     if (const Column* origin = relation.columns[i].origin; origin && one_table) {
       column.nullable = origin->nullable;
@@ -155,7 +190,7 @@ std::int64_t send_in_pieces(Binder& binder, const Relation& relation, Results& r
 void set_variable(Context& context, const std::string& name, const Datum& value, const Type& type) {
   TypedDatum& variable = context.frame().variables.at(name);
   check_conversion(type, variable.type, false);
-  variable.value = convert(value, type, variable.type);
+  variable.value = convert(value, type, variable.type, {}, context.settings.date_order);
 }
 
 bool reads_variable(const Expression& expression, const std::string& name) {
@@ -190,14 +225,20 @@ std::int64_t run_select(Binder& binder, const ast::Query& query, Results& result
   if (query.into) return select_into(binder, query);
   if (!query.items.empty() && !query.items[0].variable.empty())
     return assign_variables(binder, query);
-  const Relation relation = bind_query(binder, query);
+  Relation relation = limited(binder, bind_query(binder, query));
   const std::vector<ResultColumn> columns = relation.result_columns();
-  results.begin(columns);
-  if (query.rendering && !query.rendering->typed) return send_in_pieces(binder, relation, results);
-  sqlite::Statement rows(binder.context.connection, relation.sql());
   std::int64_t count = 0;
-  for (bool wanted = true; wanted && rows.step(); ++count)
-    wanted = results.stored_row(rows, columns);
+  if (query.rendering && !query.rendering->typed) {
+    results.begin(columns);
+    count = send_in_pieces(binder, relation, results);
+  } else {
+    cut_long_values(binder, relation);
+    sqlite::Statement rows(binder.context.connection, relation.sql());
+    results.begin(columns);
+    for (bool wanted = true; wanted && rows.step(); ++count)
+      wanted = results.stored_row(rows, columns);
+  }
+  results.end();
   return count;
 }
 

@@ -27,48 +27,39 @@ struct TableWriter::Link {
       released;  // Parent keys deleted, or changed to another.
 };
 
-Typed bind_default(Binder& binder, const CatalogObject& table, const Column& column) {
-  const Constraint* rule = table.default_of(column);
-  Scope nothing;
-  return rule ? binder.value(parse_value(rule->expression), nothing) : binder.constant(Type(), {});
+namespace {
+
+std::vector<std::size_t> columns_of(const Assignments& assignments) {
+  std::vector<std::size_t> columns;
+  for (const Assignment& assignment : assignments) columns.push_back(assignment.column);
+  return columns;
 }
 
-std::string bind_stored(Binder& binder, const CatalogObject& table, const Column& column,
-                        const Typed& value) {
-  const Type& type = column.type;
-  if (const Typed cast = binder.cast({value.sql, value.type}, type); cast.sql == value.sql)
-    return cast.sql;
-  const Typed stored =
-      binder.apply(cat("store in ", column.id), type, {value},
-                   [from = value.type, column, name = table.full_name()](Arguments a) {
-                     return convert_for_column(a[0], from, column.type, name, column.name);
-                   });
-  if (!value.type.is_text() || (type.id != TypeId::VarChar && type.id != TypeId::NVarChar))
-    return stored.sql;
-  return cat("iif(octet_length(", value.sql, ") <= ", type.size, ", ", value.sql, ", ", stored.sql,
-             ")");
+}  // namespace
+
+// A key that rows from an older format break is kept by a trigger: see upgrade.cpp.
+bool is_duplicate(const sqlite::Failure& failure) {
+  return failure.result == SQLITE_CONSTRAINT_UNIQUE || failure.result == SQLITE_CONSTRAINT_TRIGGER;
 }
 
-Source parameter_source(Binder& binder, const ObjectPointer& table, std::size_t first) {
-  return table_source(binder, table, [&](std::size_t column) { return cat("?", first + column); });
-}
-
-void bind_row(sqlite::Statement& statement, const CatalogObject& table, const Row& row,
-              std::size_t first) {
-  const auto count = static_cast<std::size_t>(sqlite3_bind_parameter_count(statement.handle()));
-  for (std::size_t i = 0; i < row.size() && first + i <= count; ++i) {
-    bind_datum(statement, static_cast<int>(first + i), row[i], table.columns[i].type);
-  }
-}
-
-TableWriter::TableWriter(Binder& binder, ObjectPointer table, std::string verb)
+TableWriter::TableWriter(Binder& binder, ObjectPointer table, std::string verb, LoadRules rules)
     : binder_(binder),
       context_(binder.context),
       table_(std::move(table)),
       name_(table_->full_name()),
       verb_(std::move(verb)),
-      defaults_(table_->columns.size()),
-      identity_(context_.catalog(table_->temporary).counter(table_->id)) {
+      rules_(rules),
+      defaults_(table_->columns.size()) {
+  if (table_->is_external()) raise(46519, "DML operations are not supported with external tables.");
+  if (!table_->temporary) {
+    if (context_.function_depth > 0)
+      raise(443, cat("Invalid use of a side-effecting operator '", verb_, "' within a function."));
+    context_.lock(context_.database_of(*table_));
+  }
+  const Override home(context_.database, &context_.database_of(*table_));
+  if (table_->identity()) identity_ = context_.catalog_of(*table_).counter(table_->id);
+  recorder_.emplace(binder, table_, rules.fires_triggers);
+
   std::vector<std::string> names;
   std::vector<std::string> parameters;
   for (std::size_t i = 0; i < table_->columns.size(); ++i) {
@@ -77,29 +68,50 @@ TableWriter::TableWriter(Binder& binder, ObjectPointer table, std::string verb)
     names.push_back(table_->columns[i].sql());
     parameters.push_back(cat("?", i + 1));
   }
+  if (table_->kind == "VIEW") return;
+
   const std::string columns = join(names, ", ");
   const std::string values = join(parameters, ", ");
-  sqlite::Connection& connection = context_.connection;
-  insert_.emplace(connection,
-                  cat("INSERT INTO ", table_->sql(), " (", columns, ") VALUES (", values, ")"));
+  StatementCache& statements = context_.statements;
+  insert_ =
+      statements.lend(cat("INSERT INTO ", table_->sql(), " (", columns, ") VALUES (", values, ")"));
   if (verb_ != "INSERT") {
-    select_.emplace(connection,
-                    cat("SELECT ", columns, " FROM ", table_->sql(), " WHERE rowid = ?"));
-    update_.emplace(connection, cat("UPDATE ", table_->sql(), " SET (", columns, ") = (", values,
-                                    ") WHERE rowid = ?", table_->columns.size() + 1));
-    delete_.emplace(connection, cat("DELETE FROM ", table_->sql(), " WHERE rowid = ?"));
+    select_ = statements.lend(cat("SELECT ", columns, " FROM ", table_->sql(), " WHERE rowid = ?"));
+    update_ = statements.lend(cat("UPDATE ", table_->sql(), " SET (", columns, ") = (", values,
+                                  ") WHERE rowid = ?", table_->columns.size() + 1));
+    delete_ = statements.lend(cat("DELETE FROM ", table_->sql(), " WHERE rowid = ?"));
   }
-  prepare_constraints();
-  if (table_->temporary) return;
-  if (context_.function_depth > 0)
-    raise(443, cat("Invalid use of a side-effecting operator '", verb_, "' within a function."));
-  for (const ObjectPointer& trigger : context_.catalog().triggers()) {
-    if (trigger->parent_id == table_->id && trigger->enabled) triggers_.push_back(trigger);
+  prepare_formulas();
+  if (rules.checks) prepare_constraints();
+}
+
+// A computed column is needed for a key, and for the history, which stores it.
+void TableWriter::prepare_formulas() {
+  std::vector<std::string> formulas;
+  for (std::size_t i = 0; i < table_->columns.size(); ++i) {
+    const Column& column = table_->columns[i];
+    if (!column.is_kept && !(column.is_computed() && table_->parent_id != 0)) continue;
+    computed_.push_back(i);
+    formulas.push_back(bind_formula(binder_, *table_, i, [](std::size_t other) {
+                         return cat("?", other + 1);
+                       }).sql);
   }
-  if (table_->tracking != Tracking::Off) log_.emplace(context_, table_);
-  if (table_->parent_id != 0)
-    history_ =
-        std::make_unique<TableWriter>(binder, context_.catalog().find(table_->parent_id), "INSERT");
+  if (!formulas.empty()) formulas_.emplace(context_.connection, "SELECT " + join(formulas, ", "));
+}
+
+void TableWriter::compute(Row& row) {
+  if (!formulas_) return;
+  formulas_->reset();
+  bind_row(*formulas_, *table_, row, 1);
+  formulas_->step();
+  for (std::size_t i = 0; i < computed_.size(); ++i)
+    row[computed_[i]] = read_datum(*formulas_, i, table_->columns[computed_[i]].type);
+  formulas_->reset();
+}
+
+std::int64_t TableWriter::offer(Row row) {
+  offered_.push_back(std::move(row));
+  return std::ssize(offered_) - 1;
 }
 
 TableWriter::~TableWriter() {
@@ -108,10 +120,10 @@ TableWriter::~TableWriter() {
 
 void TableWriter::prepare_constraints() {
   Scope scope;
-  scope.sources.push_back(parameter_source(binder_, table_, 1));
   for (const Constraint& rule : table_->constraints) {
     if (!rule.enabled) continue;
     if (rule.kind == Constraint::Kind::Check) {
+      if (scope.sources.empty()) scope.sources.push_back(parameter_source(binder_, table_, 1));
       checks_.push_back(
           {&rule,
            {context_.connection,
@@ -133,19 +145,25 @@ void TableWriter::prepare_constraints() {
 
 void TableWriter::read(std::int64_t rowid) {
   context_.check_stop();
-  before.assign(table_->columns.size(), {});
-  select_->with(rowid).step();
-  for (std::size_t i = 0; i < stored_.size(); ++i) {
-    before[stored_[i]] = read_datum(*select_, i, table_->columns[stored_[i]].type);
+  if (!select_) {
+    before = offered_[static_cast<std::size_t>(rowid)];
+    return;
   }
-  select_->reset();
+
+  sqlite::Statement& query = **select_;
+  before.assign(table_->columns.size(), {});
+  query.with(rowid).step();
+  for (std::size_t i = 0; i < stored_.size(); ++i)
+    before[stored_[i]] = read_datum(query, i, table_->columns[stored_[i]].type);
+  query.reset();
+  if (table_->parent_id != 0) compute(before);
 }
 
 void TableWriter::assign(const Assignments& assignments, const Row& values) {
   for (std::size_t i = 0; i < assignments.size(); ++i) {
     const Column& column = table_->columns[assignments[i].column];
     after[assignments[i].column] =
-        convert_for_column(values[i], assignments[i].from, column.type, name_, column.name);
+        stored_value(context_.settings, name_, column, values[i], assignments[i].from);
   }
   for (const std::size_t index : stored_) {
     const Type& type = table_->columns[index].type;
@@ -155,8 +173,8 @@ void TableWriter::assign(const Assignments& assignments, const Row& values) {
               {generated == ast::Generated::RowStart ? context_.transaction_time : max_ticks}, type)
               .value();
     if (type.id != TypeId::RowVersion) continue;
-    after[index] = convert(context_.catalog(table_->temporary).next_row_version(),
-                           Type::of(TypeId::BigInt), type);
+    after[index] =
+        convert(context_.catalog_of(*table_).next_row_version(), Type::of(TypeId::BigInt), type);
   }
 }
 
@@ -178,34 +196,52 @@ void TableWriter::note_identity(const Column& column, const Datum& given) {
   if (step > 0 ? value >= reached : value <= reached) identity_ = value;
 }
 
-void TableWriter::insert(const Assignments& assignments, const Row& values) {
+bool TableWriter::insert(const Assignments& assignments, const Row& values) {
   context_.check_stop();
   before.assign(table_->columns.size(), {});
   after = before;
   assign(assignments, values);
+
+  const bool is_replaced = recorder_->is_replaced(ast::Action::Kind::Insert);
   for (const std::size_t index : stored_) {
     const Column& column = table_->columns[index];
     const bool given =
-        !is_null(after[index]) || std::ranges::contains(assignments, index, &Assignment::column);
+        !is_null(after[index]) ||
+        (rules_.keeps_nulls && std::ranges::contains(assignments, index, &Assignment::column));
     if (!given && column.identity) {
-      after[index] = next_identity(column);
+      after[index] = is_replaced ? convert(std::int64_t{0}, Type::of(TypeId::Int), column.type)
+                                 : next_identity(column);
     } else if (!given) {
       std::optional<Typed>& fallback = defaults_[index];
       if (!fallback) fallback = bind_default(binder_, *table_, column);
-      after[index] = convert_for_column(binder_.evaluate(*fallback), fallback->type, column.type,
-                                        name_, column.name);
+      after[index] = stored_value(context_.settings, name_, column, binder_.evaluate(*fallback),
+                                  fallback->type);
     }
-    if (column.identity && !is_null(after[index])) note_identity(column, after[index]);
+    if (column.identity && !is_null(after[index]) && !is_replaced)
+      note_identity(column, after[index]);
   }
-  validate();
-  const bool written = try_write(*insert_, after);
-  if (!written && verb_.starts_with("INSERT")) report_duplicate(after);
+  compute(after);
+
+  bool written = true;
+  if (!is_replaced) {
+    validate();
+    written = try_write(**insert_, after);
+  }
+  if (!written && verb_.starts_with("INSERT")) {
+    const Constraint* key = broken_key(after);
+    if (!key || !key->ignores_duplicates) report_duplicate(after);
+    has_ignored_ = true;
+    return false;
+  }
   record(ast::Action::Kind::Insert, assignments, written);
+  return true;
 }
 
 std::optional<std::int64_t> TableWriter::insert_all(const Assignments& assignments,
                                                     const Relation& rows) {
-  if (!checks_.empty() || !parents_.empty() || !triggers_.empty() || log_) return std::nullopt;
+  if (!checks_.empty() || !parents_.empty() || recorder_->follows_inserts() || !views_.empty() ||
+      !rules_.keeps_nulls)
+    return std::nullopt;
   std::vector<std::string> names;
   std::vector<std::string> values;
   for (const std::size_t index : stored_) {
@@ -234,7 +270,8 @@ std::optional<std::int64_t> TableWriter::insert_all(const Assignments& assignmen
     names.push_back(column.sql());
     values.push_back(std::move(sql));
   }
-  if (binder_.calls_modules) return std::nullopt;
+  // SQLite guards against reading the rows that it inserts, but cannot see into a lookup.
+  if (binder_.calls_modules || binder_.looked_up.contains(table_->sql() + " ")) return std::nullopt;
   // Merged into the outer query, a sort would come after the identities were given out.
   const bool apart = rows.ordered || rows.sql().contains("weir_volatile(");
   const auto identities = std::pair(identity_, inserted_identity_);
@@ -247,69 +284,40 @@ std::optional<std::int64_t> TableWriter::insert_all(const Assignments& assignmen
                   : rows.sql(),
             ") AS s"));
   } catch (const sqlite::Failure& failure) {
-    if (failure.result != SQLITE_CONSTRAINT_UNIQUE) throw;
+    if (!is_duplicate(failure)) throw;
     std::tie(identity_, inserted_identity_) = identities;
     return std::nullopt;  // One by one, the row at fault is found.
   }
+  has_inserted_ = true;
   return sqlite3_changes64(context_.connection.handle());
 }
 
 void TableWriter::announce(ast::Action::Kind event, const Assignments& assignments) {
-  if (triggers_.empty()) return;
-  if (!std::ranges::contains(firings_, event, &Firing::event)) {
-    for (const ObjectPointer& trigger : triggers_) {
-      const ast::Module& module = context_.module(*trigger);
-      if (module.refusal && std::ranges::contains(module.events, event))
-        refuse(cat(module.refusal->feature, ", which the trigger ", trigger->name, " on ", name_,
-                   " needs"));
-    }
-    firings_.push_back(
-        {table_, event, event == ast::Action::Kind::Insert ? stored_ : std::vector<std::size_t>()});
-  }
-  auto& assigned = std::ranges::find(firings_, event, &Firing::event)->assigned;
-  for (const Assignment& assignment : assignments) {
-    if (!std::ranges::contains(assigned, assignment.column)) assigned.push_back(assignment.column);
-  }
+  recorder_->announce(event, columns_of(assignments));
 }
 
 void TableWriter::record(ast::Action::Kind event, const Assignments& assignments, bool written) {
   if (!written) held_back_.push_back(after);
-  const bool was = event != ast::Action::Kind::Insert;
-  const bool is = event != ast::Action::Kind::Delete;
-  if (log_) {
-    std::vector<std::size_t> assigned;
-    for (const Assignment& assignment : assignments) assigned.push_back(assignment.column);
-    log_->record(was ? &before : nullptr, is && written ? &after : nullptr, assigned);
-  }
-  if (history_ && was) {
-    Assignments all;
-    Row past;
-    for (const std::size_t index : stored_) {
-      const Column& column = table_->columns[index];
-      all.push_back({index, column.type});
-      past.push_back(column.generated == ast::Generated::RowEnd
-                         ? fit_temporal({context_.transaction_time}, column.type).value()
-                         : before[index]);
-    }
-    history_->insert(all, past);
-  }
-  if (triggers_.empty()) return;
-  announce(event, assignments);
-  Firing& firing = *std::ranges::find(firings_, event, &Firing::event);
-  if (was) firing.deleted.push_back(before);
-  if (is) firing.inserted.push_back(after);
+  (event == ast::Action::Kind::Insert ? has_inserted_ : has_changed_) = true;
+  const bool is_followed = recorder_->follows_inserts();
+  recorder_->record(event, before, after,
+                    is_followed ? columns_of(assignments) : std::vector<std::size_t>(), written);
 }
 
 void TableWriter::update(std::int64_t rowid, const Assignments& assignments, const Row& values) {
   read(rowid);
   after = before;
   assign(assignments, values);
+  compute(after);
+  if (recorder_->is_replaced(ast::Action::Kind::Update))
+    return record(ast::Action::Kind::Update, assignments, true);
+
   validate();
   release_keys(false);
-
-  update_->reset();
-  update_->bind(static_cast<int>(after.size() + 1), rowid);
-  const bool written = try_write(*update_, after);
+  sqlite::Statement& statement = **update_;
+  statement.reset();
+  statement.bind(static_cast<int>(after.size() + 1), rowid);
+  const bool written = try_write(statement, after, rowid);
   if (!written) erase(rowid);
   record(ast::Action::Kind::Update, assignments, written);
 }
@@ -317,12 +325,13 @@ void TableWriter::update(std::int64_t rowid, const Assignments& assignments, con
 void TableWriter::remove(std::int64_t rowid) {
   read(rowid);
   after.assign(before.size(), {});
-  release_keys(true);
   record(ast::Action::Kind::Delete, {}, true);
+  if (recorder_->is_replaced(ast::Action::Kind::Delete)) return;
+  release_keys(true);
   erase(rowid);
 }
 
-void TableWriter::erase(std::int64_t rowid) { delete_->with(rowid).run(); }
+void TableWriter::erase(std::int64_t rowid) { (*delete_)->with(rowid).run(); }
 
 void TableWriter::check_all() {
   sqlite::Statement rows(context_.connection, "SELECT rowid FROM " + table_->sql());
@@ -352,14 +361,17 @@ void TableWriter::validate() {
   }
 }
 
-bool TableWriter::try_write(sqlite::Statement& statement, const Row& row) {
+bool TableWriter::try_write(sqlite::Statement& statement, const Row& row,
+                            std::optional<std::int64_t> rowid) {
   statement.reset();
   bind_row(statement, *table_, row, 1);
   try {
     statement.run();
+    if (!views_.empty())
+      written_.push_back(rowid.value_or(sqlite3_last_insert_rowid(context_.connection.handle())));
     return true;
   } catch (const sqlite::Failure& failure) {
-    if (failure.result != SQLITE_CONSTRAINT_UNIQUE) throw;
+    if (!is_duplicate(failure)) throw;
     return false;
   }
 }
@@ -382,6 +394,7 @@ void TableWriter::settle(Link& link) {
   std::vector<std::vector<std::int64_t>> orphans;
   orphans.reserve(link.released.size());
   for (const auto& entry : link.released) orphans.push_back(link.child.find(entry.first));
+  const Override home(context_.database, &context_.database_of(child));
   TableWriter writer(binder_, link.child.table, verb_);
   for (std::size_t i = 0; i < orphans.size(); ++i) {
     const auto& [key, new_key] = link.released[i];
@@ -410,8 +423,8 @@ void TableWriter::settle(Link& link) {
 
 void TableWriter::finish() {
   for (const Row& row : held_back_) {
-    if (!try_write(*insert_, row)) report_duplicate(row);
-    if (log_) log_->record(nullptr, &row, {});
+    if (!try_write(**insert_, row)) report_duplicate(row);
+    recorder_->log(nullptr, &row, {});
   }
   for (Link& link : parents_) {
     for (const Row& key : link.unmet) {
@@ -420,10 +433,18 @@ void TableWriter::finish() {
     }
   }
   for (Link& link : children_) settle(link);
-  std::ranges::sort(firings_, {}, &Firing::event);
-  std::ranges::move(firings_, std::back_inserter(context_.firings));
+  check_views();
+  recorder_->finish();
+
+  if (has_ignored_) context_.print("Duplicate key was ignored.");
+  if (has_inserted_ || has_changed_) {
+    Context::Writes& writes = context_.writes[table_->sql()];
+    ++writes.changes;
+    if (has_inserted_ || !held_back_.empty()) ++writes.inserts;
+    if (!table_->temporary) check_indexed_views(binder_, *table_);
+  }
   if (!inserted_identity_) return;
-  context_.catalog(table_->temporary).set_counter(table_->id, identity_);
+  context_.catalog_of(*table_).set_counter(table_->id, identity_);
   context_.last_identity = context_.frame().scope_identity = inserted_identity_;
 }
 
@@ -433,32 +454,53 @@ void TableWriter::report_null(const Column& column) const {
                  verb_.starts_with("INSERT") ? "INSERT" : "UPDATE", " fails."));
 }
 
-void TableWriter::report_duplicate(const Row& row) {
+void TableWriter::check_views() {
+  for (const std::string& view : views_) {
+    sqlite::Statement finds(context_.connection, view);
+    for (const std::int64_t rowid : written_) {
+      if (!finds.with(rowid).step()) {
+        raise(
+            550,
+            "The attempted insert or update failed because the target view specifies WITH CHECK "
+            "OPTION, or spans "
+            "a view that does, and one or more rows resulting from the operation did not qualify.");
+      }
+    }
+  }
+}
+
+const Constraint* TableWriter::broken_key(const Row& row) {
+  const Constraint* broken = nullptr;
   for (const Constraint& rule : table_->constraints) {
-    if (!rule.is_unique()) continue;
+    if (!rule.is_unique() || !rule.enabled) continue;
     KeyLookup lookup(context_, table_, rule.columns);
     if (lookup.find(lookup.key_of(row)).empty()) continue;
-    std::vector<std::string> parts;
-    parts.reserve(lookup.columns.size());
-    for (const std::size_t column : lookup.columns)
-      parts.push_back(display(row[column], table_->columns[column].type));
-    const std::string value = cat(". The duplicate key value is (", join(parts, ", "), ").");
-    if (rule.kind == Constraint::Kind::UniqueIndex) {
-      raise(2601, cat("Cannot insert duplicate key row in object '", name_, "' with unique index '",
-                      rule.name, "'", value));
-    }
-    raise(2627,
-          cat("Violation of ", rule.kind == Constraint::Kind::Unique ? "UNIQUE KEY" : "PRIMARY KEY",
-              " constraint '", rule.name, "'. Cannot insert duplicate key in object '", name_, "'",
-              value));
+    if (!broken || (broken->ignores_duplicates && rule.expression.empty())) broken = &rule;
   }
-  raise(2627, cat("Cannot insert duplicate key in object '", name_, "'."));
+  return broken;
+}
+
+void TableWriter::report_duplicate(const Row& row) {
+  const Constraint* rule = broken_key(row);
+  if (!rule) raise(2627, cat("Cannot insert duplicate key in object '", name_, "'."));
+
+  std::vector<std::string> parts;
+  for (const std::size_t column : table_->column_indexes(rule->columns))
+    parts.push_back(display(row[column], table_->columns[column].type));
+  const std::string value = cat(". The duplicate key value is (", join(parts, ", "), ").");
+  if (rule->kind == Constraint::Kind::UniqueIndex)
+    raise(2601, cat("Cannot insert duplicate key row in object '", name_, "' with unique index '",
+                    rule->name, "'", value));
+  raise(2627,
+        cat("Violation of ", rule->kind == Constraint::Kind::Unique ? "UNIQUE KEY" : "PRIMARY KEY",
+            " constraint '", rule->name, "'. Cannot insert duplicate key in object '", name_, "'",
+            value));
 }
 
 void TableWriter::report_conflict(std::string_view kind, const Constraint& rule,
                                   const CatalogObject& table) const {
   raise(547, cat("The ", verb_, " statement conflicted with the ", kind, " constraint \"",
-                 rule.name, "\". The conflict occurred in database \"", context_.database_name,
+                 rule.name, "\". The conflict occurred in database \"", context_.database->name,
                  "\", table \"", table.full_name(), "\"."));
 }
 

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "tsql/binding/binder.hpp"
-#include "tsql/change_log.hpp"
+#include "tsql/execution/recorder.hpp"
+#include "tsql/execution/stored_values.hpp"
 
 namespace weir::tsql {
 
@@ -22,17 +23,26 @@ class TableWriter {
 public:
   // `verb` is the statement, for messages. It holds constraints to the statement's end, as SQL
   // Server does, so that `SET id = id + 1` works.
-  TableWriter(Binder& binder, ObjectPointer table, std::string verb);
+  TableWriter(Binder& binder, ObjectPointer table, std::string verb, LoadRules rules = {});
   ~TableWriter();
 
   // Each leaves the row as it was in `before`, and as it is in `after`.
-  void insert(const Assignments& assignments, const Row& values);
+  // An insert gives false for a duplicate that IGNORE_DUP_KEY leaves out.
+  bool insert(const Assignments& assignments, const Row& values);
   void update(std::int64_t rowid, const Assignments& assignments, const Row& values);
   void remove(std::int64_t rowid);
   // Inserts a query's rows within SQLite, which is faster. Nothing if they must go one by one.
   std::optional<std::int64_t> insert_all(const Assignments& assignments, const Relation& rows);
   // A statement fires the triggers of each kind of change that it has, even if no row changes.
   void announce(ast::Action::Kind event, const Assignments& assignments);
+  [[nodiscard]] bool has_trigger(ast::Action::Kind event) const {
+    return recorder_->has_trigger(event);
+  }
+  // A view with an INSTEAD OF trigger stands here as a table. It has no rows to read, so each is
+  // handed in first, for a rowid.
+  std::int64_t offer(Row row);
+  // Has `finish` raise 550 unless each of these queries finds each row that was written.
+  void keep_within(std::vector<std::string> views) { views_ = std::move(views); }
   // Checks the rows that are already there.
   void check_all();
   void finish();
@@ -45,19 +55,24 @@ private:
   struct Link;
 
   void prepare_constraints();
-  // Tells the history, the change log and the triggers of `before` and `after`. A row that is not
-  // `written` is held back, and logged only when its key has come free.
+  void prepare_formulas();
+  void compute(Row& row);
   void record(ast::Action::Kind event, const Assignments& assignments, bool written);
+  void check_views();
   [[noreturn]] void report_null(const Column& column) const;
   void read(std::int64_t rowid);
   void assign(const Assignments& assignments, const Row& values);
   Datum next_identity(const Column& column);
   void note_identity(const Column& column, const Datum& given);
   void validate();
-  bool try_write(sqlite::Statement& statement, const Row& row);
+  // `rowid` is that of an update.
+  bool try_write(sqlite::Statement& statement, const Row& row,
+                 std::optional<std::int64_t> rowid = {});
   void erase(std::int64_t rowid);
   void release_keys(bool deleted);
   void settle(Link& link);
+  // The unique rule that a row breaks, if that can be told.
+  const Constraint* broken_key(const Row& row);
   [[noreturn]] void report_duplicate(const Row& row);
   [[noreturn]] void report_conflict(std::string_view kind, const Constraint& rule,
                                     const CatalogObject& table) const;
@@ -67,33 +82,33 @@ private:
   ObjectPointer table_;
   std::string name_;
   std::string verb_;
+  LoadRules rules_;
   std::vector<std::size_t> stored_;
-  std::optional<sqlite::Statement> insert_;
-  std::optional<sqlite::Statement> select_;
-  std::optional<sqlite::Statement> update_;
-  std::optional<sqlite::Statement> delete_;
+  std::vector<std::size_t> computed_;  // Those that `formulas_` works out.
+  std::optional<sqlite::Statement> formulas_;
+  std::optional<StatementCache::Loan> insert_;
+  std::optional<StatementCache::Loan> select_;
+  std::optional<StatementCache::Loan> update_;
+  std::optional<StatementCache::Loan> delete_;
   std::vector<std::optional<Typed>> defaults_;
   std::vector<Check> checks_;
   std::vector<Link> parents_;
   std::vector<Link> children_;
   std::optional<std::int64_t> identity_;
   std::optional<std::int64_t> inserted_identity_;
-  std::vector<ObjectPointer> triggers_;
-  std::vector<Firing> firings_;
-  std::optional<ChangeLog> log_;
-  std::unique_ptr<TableWriter> history_;
+  std::optional<Recorder> recorder_;
+  std::vector<Row> offered_;
+  std::vector<std::string> views_;
+  std::vector<std::int64_t> written_;  // Kept only for `views_`.
+  bool has_inserted_ = false;
+  bool has_changed_ = false;
+  bool has_ignored_ = false;
   std::vector<Row> held_back_;  // Rows whose key was taken when their turn came.
 };
 
-// SQL for a value as the column would store it.
-std::string bind_stored(Binder& binder, const CatalogObject& table, const Column& column,
-                        const Typed& value);
-// The column's default, or NULL.
-Typed bind_default(Binder& binder, const CatalogObject& table, const Column& column);
-// A scope source whose columns are the parameters from ?`first` on, and the binding of a row to
-// them.
-Source parameter_source(Binder& binder, const ObjectPointer& table, std::size_t first);
-void bind_row(sqlite::Statement& statement, const CatalogObject& table, const Row& row,
-              std::size_t first);
+// Raises 2601 if a change to the table has given an indexed view two rows with one key.
+void check_indexed_views(Binder& binder, const CatalogObject& table);
+// Whether a write failed for a duplicate key.
+bool is_duplicate(const sqlite::Failure& failure);
 
 }  // namespace weir::tsql

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tsql/binding/partitions.hpp"
 #include "tsql/execution/statements.hpp"
 #include "tsql/syntax/parser.hpp"
 #include "tsql/values/collation.hpp"
@@ -13,22 +14,13 @@ namespace {
 
 using Kind = Constraint::Kind;
 
-std::string index_filter(Binder& binder, const CatalogObject& table, const Constraint& index) {
-  if (index.expression.empty()) return {};
-  Scope scope;
-  scope.sources.push_back(table_source(binder, std::make_shared<CatalogObject>(table),
-                                       [&](std::size_t i) { return table.columns[i].sql(); }));
-  const std::string condition = binder.condition(parse_condition(index.expression), scope);
-  if (condition.contains("weir(")) refuse("a unique index whose filter converts or computes");
-  return " WHERE " + condition;
-}
-
 // Adds columns and constraints to a table, new or old.
 class TableBuilder {
 public:
   TableBuilder(Binder& binder, CatalogObject table)
       : binder_(binder),
-        catalog_(binder.context.catalog(table.temporary)),
+        catalog_(binder.context.catalog_of(table)),
+        collation_(binder.context.database->collation()),
         table_(std::move(table)) {}
 
   void build(const ast::DefineTable& definition) {
@@ -44,6 +36,11 @@ public:
     const std::size_t old_columns = table_.columns.size();
     const std::size_t old_constraints = table_.constraints.size();
     for (const ast::ColumnDefinition& column : definition.columns) add_column(column, definition);
+    if (!definition.period.empty()) set_period(table_, definition.period);
+    if (definition.placement) place(*definition.placement);
+    for (const ast::Constraint& rule : definition.constraints) keep_computed_keys(rule);
+    check_formulas();
+
     // Keys go first, since a foreign key may point at one of its own table's.
     for (const bool keys : {true, false}) {
       for (const ast::Constraint& rule : definition.constraints) {
@@ -55,6 +52,7 @@ public:
 
     catalog_.save(table_);
     for (const Column& column : std::span(table_.columns).subspan(old_columns)) add_storage(column);
+    for (const std::size_t column : newly_kept_) store_formula(column);
     for (const Constraint& rule : std::span(table_.constraints).subspan(old_constraints)) {
       if (rule.is_indexed()) create_index(binder_, table_, rule);
       if (definition.check_existing &&
@@ -65,6 +63,33 @@ public:
   }
 
 private:
+  void place(ast::Placement placement) {
+    if (!binder_.context.catalog().find_registered(partition_scheme, placement.scheme))
+      raise(1921, cat("Invalid partition scheme '", placement.scheme, "' specified."));
+    placement.column = table_.columns[table_.column_index(placement.column)].name;
+    table_.placement = std::move(placement);
+  }
+
+  // SQLite can index only what it stores.
+  void keep_computed_keys(const ast::Constraint& rule) {
+    if (rule.kind > Kind::UniqueIndex && rule.kind != Kind::ForeignKey) return;
+    for (const std::size_t index : table_.column_indexes(rule.columns)) {
+      Column& column = table_.columns[index];
+      if (!column.is_computed()) continue;
+      if (rule.kind == Kind::PrimaryKey) column.nullable = false;
+      if (!std::exchange(column.is_kept, true)) newly_kept_.push_back(index);
+    }
+  }
+
+  void store_formula(std::size_t index) {
+    const Column& column = table_.columns[index];
+    const Typed formula = bind_formula(binder_, table_, index,
+                                       [&](std::size_t i) { return table_.columns[i].sql(); });
+    binder_.context.connection.execute(cat("ALTER TABLE ", table_.sql(), " ADD ",
+                                           column.definition(), "; UPDATE ", table_.sql(), " SET ",
+                                           column.sql(), " = ", formula.sql));
+  }
+
   void add_column(const ast::ColumnDefinition& column, const ast::DefineTable& definition) {
     if (table_.find_column(column.name)) {
       raise(2705, cat("Column names in each table must be unique. Column name '", column.name,
@@ -93,7 +118,20 @@ private:
                           column.generated != ast::Generated::No;
     table_.columns.push_back({catalog_.new_id(), column.name, column.type,
                               column.nullable.value_or(!required), column.identity, column.computed,
-                              column.collation, column.declared, column.generated, column.hidden});
+                              column.collation.value_or(collation_), column.declared,
+                              column.generated, column.hidden});
+
+    Column& added = table_.columns.back();
+    const bool is_padded = added.type.id == TypeId::Char || added.type.id == TypeId::Binary;
+    added.trims = !binder_.context.settings.ansi_padding &&
+                  added.type.between(TypeId::Binary, TypeId::VarChar) &&
+                  added.type.size != max_length && (!is_padded || added.nullable);
+    if (column.has_xml_schema) {
+      binder_.context.warn(Notice::SqlTypeLacking,
+                           cat("The column ", table_.full_name(), ".", column.name,
+                               " takes any XML, because the embedded database does not check it "
+                               "against a schema collection."));
+    }
     if (table_.columns.back().is_opaque()) {
       binder_.context.warn(Notice::SqlTypeLacking,
                            cat("The column ", table_.full_name(), ".", column.name,
@@ -105,7 +143,13 @@ private:
   void add_constraint(const ast::Constraint& written) {
     static constexpr std::array prefixes = {"PK", "UQ", "UX", "IX", "FK", "CK", "DF"};
     Constraint rule{written, catalog_.new_id()};
-    for (std::string& name : rule.columns) name = table_.columns[table_.column_index(name)].name;
+    for (auto* names : {&rule.columns, &rule.included, &rule.descending}) {
+      for (std::string& name : *names) name = table_.columns[table_.column_index(name)].name;
+    }
+    if (rule.clustered == true &&
+        std::ranges::contains(table_.constraints, true, &Constraint::clustered))
+      raise(1902, cat("Cannot create more than one clustered index on table '", table_.full_name(),
+                      "'."));
     if (rule.name.empty())
       rule.name =
           cat(prefixes[static_cast<std::size_t>(rule.kind)], "__", table_.name, "__", rule.id);
@@ -181,11 +225,19 @@ private:
 
   // Binding each formula finds its faults now, and gives computed columns their types.
   void check_formulas() {
+    auto unkept = std::make_shared<CatalogObject>(table_);
+    for (Column& column : unkept->columns) column.is_kept = false;
     Scope scope;
-    scope.sources.push_back(parameter_source(binder_, std::make_shared<CatalogObject>(table_), 1));
+    scope.sources.push_back(parameter_source(binder_, unkept, 1));
+
     for (std::size_t i = 0; i < table_.columns.size(); ++i) {
       Column& column = table_.columns[i];
-      column.type = scope.sources[0].columns[i].value.type;
+      const Typed& value = scope.sources[0].columns[i].value;
+      if (column.is_kept && value.sql.contains("weir_volatile("))
+        raise(2729, cat("Column '", column.name,
+                        "' cannot be used in a key, because it is non-deterministic."));
+      column.type = value.type.is_null() ? Type::of(TypeId::Int) : value.type;
+      column.collation = binder_.collation_for_column(value.collating);
       check_conversion(bind_default(binder_, table_, column).type, column.type, false);
     }
     for (const Constraint& rule : table_.constraints) {
@@ -194,7 +246,7 @@ private:
   }
 
   void add_storage(const Column& column) {
-    if (!column.is_stored()) return;
+    if (column.is_computed()) return;
     sqlite::Connection& connection = binder_.context.connection;
     connection.execute(cat("ALTER TABLE ", table_.sql(), " ADD ", column.definition()));
     const Constraint* fallback = table_.default_of(column);
@@ -220,8 +272,29 @@ private:
 
   Binder& binder_;
   Catalog& catalog_;
+  Collation collation_;
   CatalogObject table_;
+  std::vector<std::size_t> newly_kept_;
 };
+
+}  // namespace
+
+namespace {
+
+// In a project a history table has a file of its own, which may come after its table has made one.
+void replace_history(Binder& binder, const CatalogObject& existing,
+                     const ast::DefineTable& definition) {
+  Context& context = binder.context;
+  const ObjectPointer owner = context.builds && existing.options.contains("MADE_AS_HISTORY")
+                                  ? versioned_by(context, existing)
+                                  : nullptr;
+  if (!owner || context.connection.query_integer("SELECT count(*) FROM " + existing.sql()) > 0)
+    already_exists(existing.name);
+
+  drop_object(context, existing);
+  define(binder, definition);
+  start_versioning(binder, *owner, definition.name);
+}
 
 }  // namespace
 
@@ -237,70 +310,39 @@ void create_storage(Binder& binder, const CatalogObject& table) {
   for (const Constraint& rule : table.constraints) {
     if (rule.is_indexed()) create_index(binder, table, rule);
   }
-  binder.context.catalog(table.temporary).save(table);
+  binder.context.catalog_of(table).save(table);
 }
 
 void define(Binder& binder, const ast::DefineTable& definition) {
-  // An index on a view only speeds it up.
-  if (const ObjectPointer view =
-          definition.creates ? nullptr : binder.context.find(definition.name);
-      view && view->kind == "VIEW" && definition.columns.empty())
-    return;
-  CatalogObject table = definition.creates ? new_object(binder.context, "TABLE", definition.name)
-                                           : table_to_alter(binder.context, definition.name);
+  Context& context = binder.context;
+  const InDatabase there(context, definition.name);
+  if (const ObjectPointer view = definition.creates ? nullptr : context.find(definition.name);
+      view && view->kind == "VIEW") {
+    if (!definition.columns.empty() || definition.constraints.size() != 1 ||
+        definition.constraints[0].kind > Kind::Index)
+      raise(4909, cat("Cannot alter '", view->name, "' because it is not a table."));
+    return index_view(binder, *view, definition.constraints[0]);
+  }
+
+  CatalogObject table = definition.creates ? new_object(context, "TABLE", definition.name)
+                                           : table_to_alter(context, definition.name);
   if (definition.creates && table.id != 0) {
     if (table.name.starts_with('@')) return;  // A DECLARE inside a loop.
-    already_exists(table.name);
+    return replace_history(binder, *context.catalog_of(table).find(table.id), definition);
   }
-  if (!definition.creates && !definition.columns.empty())
-    check_not_versioned(binder.context, table, 0, "adding a column");
-  TableBuilder(binder, std::move(table)).build(definition);
+  if (!definition.creates && !definition.columns.empty() && versioned_by(context, table))
+    check_not_versioned(context, table, 13550, "Add column");
+
+  table.options.insert(definition.external.begin(), definition.external.end());
+  TableBuilder(binder, table).build(definition);
+  if (table.parent_id != 0 && !definition.columns.empty())
+    extend_history(binder, table, definition);
   if (definition.history)
-    start_versioning(binder, table_to_alter(binder.context, definition.name), *definition.history);
+    start_versioning(binder, table_to_alter(context, definition.name), *definition.history);
 }
 
 void save_table(Binder& binder, const CatalogObject& table) {
   TableBuilder(binder, table).build({.creates = false});
-}
-
-void drop_index(Context& context, const CatalogObject& table, const Constraint& index) {
-  for (const char* prefix : {"i", "u"})
-    context.connection.execute(cat("DROP INDEX IF EXISTS ", table.store(), prefix, index.id));
-}
-
-void create_index(Binder& binder, const CatalogObject& table, const Constraint& index) {
-  std::vector<std::string> plain;
-  std::vector<std::string> with_null_as_value;
-  for (const std::size_t position : table.column_indexes(index.columns)) {
-    const Column& column = table.columns[position];
-    if (!column.is_stored()) {
-      if (index.kind == Kind::Index) return;
-      refuse("a key on a computed column");
-    }
-    plain.push_back(column.sql());
-    // To SQL Server, two NULLs are duplicates. The stand-in is of a class that the column never
-    // holds.
-    const char* stand_in = storage_class(column.type) == "BLOB" ? "0" : "x''";
-    with_null_as_value.push_back(column.nullable
-                                     ? cat("ifnull(", column.sql(), ", ", stand_in, ")",
-                                           collate_clause(column.type, column.collation))
-                                     : column.sql());
-  }
-  const auto create = [&](bool unique, const std::vector<std::string>& keys,
-                          const std::string& filter) {
-    binder.context.connection.execute(
-        cat("CREATE ", unique ? "UNIQUE " : "", "INDEX ", table.store(), unique ? "u" : "i",
-            index.id, " ON ", table.sql().substr(5), " (", join(keys, ", "), ")", filter));
-  };
-  if (!index.is_unique() || plain != with_null_as_value) create(false, plain, "");
-  try {
-    if (index.is_unique()) create(true, with_null_as_value, index_filter(binder, table, index));
-  } catch (const sqlite::Failure& failure) {
-    if (failure.result != SQLITE_CONSTRAINT_UNIQUE) throw;
-    raise(1505, cat("The CREATE UNIQUE INDEX statement terminated because a duplicate key was "
-                    "found for the object name '",
-                    table.full_name(), "' and the index name '", index.name, "'."));
-  }
 }
 
 void check_rows(Binder& binder, CatalogObject table, const Constraint& rule) {

@@ -67,26 +67,53 @@ private:
 
 void Transactions::begin(const std::string& name) {
   if (context_.transaction_count == 0) {
-    context_.connection.execute(context_.builds ? "SAVEPOINT user0" : "BEGIN IMMEDIATE");
-    context_.start_work();
     name_ = name;
     savepoints_.clear();
+    is_engaged_ = false;
+    if (!context_.defers_locks) engage();
   }
   ++context_.transaction_count;
+}
+
+void Transactions::engage() {
+  if (is_engaged_) return;
+  context_.builds ? context_.statements.run("SAVEPOINT user0") : context_.begin(context_.database);
+  context_.start_work();
+  is_engaged_ = true;
+}
+
+void Transactions::note_if_lost() {
+  if (context_.transaction_count > 0 && is_engaged_ && !context_.connection.in_transaction())
+    context_.doomed = true;
+}
+
+void Transactions::end() {
+  context_.transaction_count = 0;
+  context_.doomed = false;
+  if (!context_.settings.closes_cursors) return;
+  for (auto* cursors : {&context_.global_cursors, &context_.frame().cursors}) {
+    for (auto& [name, cursor] : *cursors) {
+      if (cursor.declared_model != "STATIC") cursor.rows.reset();
+    }
+  }
 }
 
 void Transactions::commit() {
   if (context_.transaction_count == 0)
     raise(3902, "The COMMIT TRANSACTION request has no corresponding BEGIN TRANSACTION.");
   context_.check_not_doomed();
-  if (context_.transaction_count == 1)
-    context_.connection.execute(context_.builds ? "RELEASE user0" : "COMMIT");
-  --context_.transaction_count;
+  if (context_.transaction_count > 1) {
+    --context_.transaction_count;
+    return;
+  }
+  if (is_engaged_) context_.builds ? context_.statements.run("RELEASE user0") : context_.commit();
+  end();
 }
 
 void Transactions::save(const std::string& name) {
   if (context_.transaction_count == 0)
     raise(628, "Cannot issue SAVE TRANSACTION when there is no active transaction.");
+  engage();
   savepoints_.push_back(name);
   context_.connection.execute(cat("SAVEPOINT user", savepoints_.size()));
 }
@@ -107,9 +134,9 @@ void Transactions::roll_back(const std::string& name) {
     context_.connection.execute(cat("ROLLBACK TO user", savepoints_.size()));
   } else {
     context_.connection.undo(context_.builds ? "ROLLBACK TO user0; RELEASE user0" : "ROLLBACK");
-    context_.transaction_count = 0;
-    context_.doomed = false;
+    end();
   }
+  for (auto& [table, writes] : context_.writes) writes = {writes.changes + 1, writes.inserts + 1};
   variables.restore();
   keep_identity_gaps();
 }
@@ -117,8 +144,8 @@ void Transactions::roll_back(const std::string& name) {
 void Transactions::keep_identity_gaps() {
   if (context_.doomed) return;
   for (const auto& [table, used] : context_.used_identities) {
-    Atomic atomic(context_, !table->temporary);
-    Catalog& catalog = context_.catalog(table->temporary);
+    Atomic atomic(context_, table->temporary ? nullptr : &context_.database_of(*table));
+    Catalog& catalog = context_.catalog_of(*table);
     const ObjectPointer current = catalog.find(table->id);
     if (!current || current->name != table->name) continue;
     const std::int64_t step =

@@ -22,7 +22,7 @@ struct Pending {
 bool is_for_want_of_something(const SqlError& error) {
   return is_one_of(error.code,
                    "207 208 547 1718 1767 1776 2501 2715 2760 2812 3728 4121 4701 4902 4920 5313 "
-                   "8197 15151 22105");
+                   "8197 15135 15151 22105 22901 22931 1921 12703 46501 2727");
 }
 
 bool is_word(const Token& token, std::string_view words) {
@@ -117,11 +117,18 @@ public:
       pending_.push_back({&script, {batches.begin(), batches.end()}});
     }
     while (!pending_.empty()) {
-      if (!pass(true) && !pass(false) && !break_circle() && !skip_ahead() && !pass_over_dependant())
-        throw SqlError(root_cause());
+      const bool progressed =
+          pass(true) || pass(false) || break_circle() || skip_ahead() || pass_over_dependant();
+      if (!progressed && !pending_.empty()) throw SqlError(root_cause());
       add_waiting_keys();
     }
     drop_spoilt_tables();
+
+    if (context_.skipped_a_table &&
+        !std::ranges::contains(context_.catalog().all(), "TABLE", &CatalogObject::kind))
+      throw Error(
+          "InvalidScript",
+          "The scripts made no table: under SET NOEXEC ON they skipped all that they define.");
   }
 
 private:
@@ -276,6 +283,7 @@ private:
     }
     const bool can_undo = context_.transaction_count == 0;
     context_.settings = script.settings;
+    const Override beside(context_.script_folder, script.script->folder_of(batch));
     HeldWarnings warnings;
     std::vector<Parameter> none;
     try {
@@ -324,10 +332,9 @@ void build(Context& context, Interpreter& interpreter, std::span<const Script> s
            Results& results) {
   const Override in_script(context.runs_script, true);
   const Override building(context.builds, true);
-  sqlite::Transaction transaction(context.connection);
+  Atomic whole(context, true);
   Builder(context, interpreter, results).run(scripts);
-  transaction.commit();
-  context.has_written = true;
+  whole.commit();
 }
 
 }  // namespace weir::tsql

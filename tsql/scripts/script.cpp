@@ -13,20 +13,6 @@ std::string unquoted(std::string_view text) {
   return replace_all(text.substr(1, text.rfind('"') - 1), "\"\"", "\"");
 }
 
-// Scripts written on Windows have backslashes, and are careless of case.
-Path find_included(Path found, const std::string& written) {
-  for (const Path& part : Path(replace_all(written, "\\", "/"))) {
-    std::error_code unreadable;
-    Path next = found / part;
-    for (const auto& entry : std::filesystem::directory_iterator(
-             std::filesystem::exists(next) ? Path() : found, unreadable)) {
-      if (iequals(entry.path().filename().string(), part.string())) next = entry.path();
-    }
-    found = next;
-  }
-  return found.lexically_normal();
-}
-
 class Expander {
 public:
   explicit Expander(NameMap<std::string> variables)
@@ -152,10 +138,31 @@ private:
 
 }  // namespace
 
+Path find_included(Path found, const std::string& written) {
+  for (const Path& part : Path(replace_all(written, "\\", "/"))) {
+    std::error_code unreadable;
+    Path next = found / part;
+    for (const auto& entry : std::filesystem::directory_iterator(
+             std::filesystem::exists(next) ? Path() : found, unreadable)) {
+      if (iequals(entry.path().filename().string(), part.string())) next = entry.path();
+    }
+    found = next;
+  }
+  return found.lexically_normal();
+}
+
 Script Script::expand(std::string_view text, const Path& file, NameMap<std::string> variables) {
   Expander expander(std::move(variables));
   expander.add(text, file);
   return std::move(expander.script);
+}
+
+Path Script::folder_of(std::string_view batch) const {
+  const std::size_t mention = lower(batch).find("bulk");
+  if (lines.empty() || mention == batch.npos) return {};
+  const auto line = static_cast<std::size_t>(std::count(text.data(), batch.data() + mention, '\n'));
+  const Path file = lines[std::min(line, lines.size() - 1)].file;
+  return file.empty() ? file : std::filesystem::absolute(file).parent_path();
 }
 
 void Script::place(Error& error, std::string_view batch) const {

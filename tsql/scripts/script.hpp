@@ -10,6 +10,9 @@
 
 namespace weir::tsql {
 
+// A path from a folder, as scripts written on Windows have it: with backslashes, in any case.
+Path find_included(Path found, const std::string& written);
+
 // A script with its sqlcmd commands carried out: :r, :setvar and $(name).
 struct Script {
   // `file` is where the text is from, if anywhere, and so where :r starts to look.
@@ -17,6 +20,9 @@ struct Script {
 
   // Moves an error from a line of `batch`, which is a part of `text`, to the line of its file.
   void place(Error& error, std::string_view batch) const;
+
+  // Where a batch's BULK INSERT or OPENROWSET finds local files; empty if it is from no file.
+  [[nodiscard]] Path folder_of(std::string_view batch) const;
 
   std::string text;
   std::vector<Location> lines;

@@ -38,23 +38,69 @@ Statement parse_database_options(Cursor& cursor) {
   cursor.expect("ALTER DATABASE");
   if (cursor.accept("SCOPED CONFIGURATION")) {
     cursor.accept("FOR SECONDARY");
-  } else {
-    cursor.take();
+    cursor.accept("SET");
+    return skipped(cursor, 0);
   }
-  if (cursor.accept("COLLATE") && find_collation(cursor.peek().text) != Collation::Default)
-    cursor.postpone("a database with the collation " + cursor.peek().text);
-  cursor.accept("SET");
+
+  ast::DefineDatabase change{cursor.accept("CURRENT") ? "" : cursor.take().text};
+  if (cursor.accept("COLLATE")) change.collation = cursor.collation();
+  const bool sets = cursor.accept("SET");
+  if (sets && cursor.at("READ_ONLY")) cursor.postpone("a READ_ONLY database");
   const std::string options = cursor.skip_statement();
-  if (!options.contains("CHANGE_TRACKING = ")) return {};
-  return {.body = ast::TrackChanges{options.contains("CHANGE_TRACKING = ON")}};
+  if (options.starts_with("MODIFY NAME")) cursor.postpone("renaming a database");
+
+  if (options.contains("CHANGE_TRACKING = "))
+    change.tracks_changes = options.contains("CHANGE_TRACKING = ON");
+  for (const auto& [option, on] :
+       {std::pair{"RECURSIVE_TRIGGERS", " ON"}, {"CURSOR_DEFAULT", " LOCAL"}}) {
+    if (options.contains(option)) change.options[option] = options.contains(cat(option, on));
+  }
+  if (!change.collation && !change.tracks_changes && change.options.empty()) return {};
+  return {.body = std::move(change)};
 }
 
 Statement parse_create_database(Cursor& cursor) {
+  ast::DefineDatabase database{cursor.identifier(), true};
   const std::vector<std::string> words = split(cursor.skip_statement(), " ");
-  const auto clause = std::ranges::find(words, "COLLATE");
-  if (clause != words.end() && find_collation(clause[1]) != Collation::Default)
-    cursor.postpone("a database with the collation " + clause[1]);
-  return {};
+  if (const auto clause = std::ranges::find(words, "COLLATE"); clause != words.end()) {
+    database.collation = Collation::named(clause[1]);
+    if (!database.collation) cursor.postpone("the collation " + clause[1]);
+  }
+  return {.body = std::move(database)};
+}
+
+Statement parse_alter_index(Cursor& cursor) {
+  ast::AlterTable alter{ast::AlterTable::Kind::Indexes};
+  if (!cursor.accept("ALL")) alter.names = {cursor.identifier()};
+  cursor.expect("ON");
+  alter.table = cursor.name();
+  alter.on = cursor.at("REBUILD");
+  const bool switches = cursor.at_any("REBUILD DISABLE");
+
+  cursor.take();
+  if (cursor.skip_statement().contains("IGNORE_DUP_KEY = ON"))
+    cursor.postpone("changing IGNORE_DUP_KEY");
+  return switches ? Statement{.body = std::move(alter)} : Statement();
+}
+
+// These only have to be listed, for scripts that look before they create.
+std::optional<Statement> parse_listed_object(Cursor& cursor) {
+  for (const char* kind : {"USER", "ROLE", "LOGIN", "DATABASE SCOPED CREDENTIAL", "SYMMETRIC KEY",
+                           "CERTIFICATE", "MASTER KEY"}) {
+    if (!cursor.at_any("CREATE DROP") || !cursor.at(kind, 1)) continue;
+    ast::Register object{.kind = kind, .drops = cursor.accept_any("CREATE DROP") == "DROP"};
+    cursor.expect(kind);
+    object.if_exists = cursor.accept("IF EXISTS");
+    if (object.kind == "MASTER KEY") {
+      object.kind = "SYMMETRIC KEY";
+      object.name = "##MS_DatabaseMasterKey##";
+    } else {
+      object.name = cursor.take().text;
+    }
+    cursor.skip_statement();
+    return Statement{.body = std::move(object)};
+  }
+  return std::nullopt;
 }
 
 Statement parse_check_identity(Cursor& cursor) {
@@ -78,27 +124,22 @@ Statement parse_trigger_switch(Cursor& cursor) {
   for (bool more = !cursor.accept("ALL"); more; more = cursor.accept(","))
     alter.names.push_back(cursor.name().object);
   cursor.expect("ON");
-  if (cursor.accept("DATABASE") || cursor.accept("ALL SERVER")) return {};
-  alter.table = cursor.name();
+  if (cursor.accept("ALL SERVER")) return {};
+  if (!cursor.accept("DATABASE")) alter.table = cursor.name();
   return {.body = std::move(alter)};
 }
 
 std::optional<Statement> parse_server_object(Cursor& cursor) {
+  if (auto listed = parse_listed_object(cursor)) return listed;
   if (cursor.at_any(
           "USER ROLE LOGIN STATISTICS MASTER CREDENTIAL CERTIFICATE SYMMETRIC ASYMMETRIC PARTITION "
           "AUTHORIZATION APPLICATION WORKLOAD FULLTEXT SERVER",
           1) ||
-      cursor.at("DATABASE SCOPED CREDENTIAL", 1) || cursor.at("EXTERNAL DATA SOURCE", 1) ||
-      cursor.at("EXTERNAL FILE FORMAT", 1) || cursor.at("XML SCHEMA COLLECTION", 1) ||
+      cursor.at("DATABASE SCOPED CREDENTIAL", 1) || cursor.at("XML SCHEMA COLLECTION", 1) ||
       cursor.at_any("XML SPATIAL", 1) || cursor.at("PRIMARY XML", 1)) {
     return skipped(cursor, 2);
   }
-  if (cursor.at("ALTER INDEX")) {
-    cursor.take();
-    if (cursor.skip_statement().ends_with(" DISABLE ")) cursor.postpone("disabling an index");
-    if (cursor.at("SET (")) skipped(cursor, 1);
-    return Statement();
-  }
+  if (cursor.accept("ALTER INDEX")) return parse_alter_index(cursor);
   if (cursor.at("ALTER DATABASE")) return parse_database_options(cursor);
   if (cursor.accept("CREATE DATABASE")) return parse_create_database(cursor);
   if (cursor.accept("DROP DATABASE")) {
@@ -108,8 +149,7 @@ std::optional<Statement> parse_server_object(Cursor& cursor) {
   if (cursor.at_any("EXTERNAL SECURITY ASSEMBLY AGGREGATE RULE DEFAULT QUEUE SERVICE EVENT COLUMN "
                     "MATERIALIZED",
                     1)) {
-    const bool holds_query = cursor.at("EXTERNAL TABLE", 1) || cursor.at("MATERIALIZED", 1);
-    if (cursor.at("EXTERNAL TABLE", 1)) cursor.postpone("external tables");
+    const bool holds_query = cursor.at("MATERIALIZED", 1);
     refused(cursor, 2);
     if (holds_query && cursor.at("SELECT") && trim(cursor.text_since(0)).ends_with("AS"))
       parse_query(cursor);
@@ -133,6 +173,10 @@ std::optional<Statement> parse_administration(Cursor& cursor) {
     rename.to.object = cursor.identifier();
     return Statement{.body = std::move(rename)};
   }
+  // Permissions and masks would apply to another user, and weir has neither.
+  if (cursor.at_any("EXEC EXECUTE") && cursor.at("AS", 1) && !cursor.at("CALLER", 2) &&
+      cursor.peek(4).text != "dbo")
+    cursor.postpone("EXECUTE AS another user");
   if (cursor.at("UPDATE STATISTICS") || cursor.at_any("CHECKPOINT REVERT RECONFIGURE") ||
       (cursor.at_any("EXEC EXECUTE") && cursor.at("AS", 1)) ||
       (cursor.at("DBCC") &&
@@ -140,8 +184,8 @@ std::optional<Statement> parse_administration(Cursor& cursor) {
            "FREEPROCCACHE DROPCLEANBUFFERS SHRINKFILE SHRINKDATABASE UPDATEUSAGE DBREINDEX", 1))) {
     return skipped(cursor, 1);
   }
-  if (cursor.at_any("DBCC BULK BACKUP RESTORE") || cursor.at("COPY INTO") ||
-      cursor.at("WAITFOR TIME") || (cursor.at_any("OPEN CLOSE") && cursor.at("KEY", 2))) {
+  if (cursor.at_any("DBCC BACKUP RESTORE") || cursor.at("WAITFOR TIME") ||
+      (cursor.at_any("OPEN CLOSE") && cursor.at("KEY", 2))) {
     return refused(cursor, 2);
   }
   return cursor.at("KILL") ? std::optional(refused(cursor, 1)) : std::nullopt;

@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "core/text.hpp"
+#include "tsql/values/collation.hpp"
 #include "tsql/values/type.hpp"
 
 // T-SQL as it was written: no name in here has been looked up. Offsets are into the source text.
@@ -23,11 +25,16 @@ struct Name {
 
   // As the user wrote it, less the quotes.
   [[nodiscard]] std::string text() const;
+  // A ##table, which other sessions see too.
+  [[nodiscard]] bool is_global() const { return object.starts_with("##"); }
   // A #table or a @table.
   [[nodiscard]] bool is_temporary() const {
-    return object.starts_with('#') || object.starts_with('@');
+    return !is_global() && (object.starts_with('#') || object.starts_with('@'));
   }
 };
+
+// Stands for the schema of triggers ON DATABASE, which have none.
+constexpr std::string_view database_triggers = "(database)";
 
 // Valid T-SQL that weir does not run.
 struct Refusal {
@@ -39,6 +46,7 @@ struct Window {
   std::vector<Expression> partition;
   std::vector<Ordering> order;
   std::string frame;  // Rebuilt from checked keywords and numbers.
+  std::string base;   // A window of the WINDOW clause, which this one adds to.
 };
 
 struct Expression {
@@ -56,6 +64,7 @@ struct Expression {
     Subquery,
     Function,   // the user's, named by `qualifier`
     NextValue,  // of the sequence in `qualifier`
+    Method,  // `text`, of the first argument; or of the type in `qualifier`, as in geography::Point
     // From here on, conditions.
     Comparison,  // `text`
     And,
@@ -79,6 +88,7 @@ struct Expression {
   QueryPointer query;
   std::shared_ptr<const Window> over;
   std::shared_ptr<const Window> within_group;
+  bool ignores_nulls = false;
 
   [[nodiscard]] bool is_condition() const { return kind >= Kind::Comparison; }
 };
@@ -88,13 +98,18 @@ struct Ordering {
   bool descending = false;
 };
 
-// In the WITH of OPENJSON.
-struct JsonColumn {
+// In the WITH of OPENJSON or OPENROWSET.
+struct ShapeColumn {
   std::string name;
   Type type;
   std::string path;
   bool as_json = false;
+  std::int64_t field = 0;  // Its place in a file's row, from 1, if that is given.
+  std::optional<Collation> collation;
 };
+
+// Such as FIRSTROW = 2. One with no value, such as TABLOCK, has an empty text.
+using Options = NameMap<std::string>;
 
 struct TableSource {
   enum class Kind : std::uint8_t {
@@ -106,6 +121,8 @@ struct TableSource {
     Version,  // CHANGETABLE(VERSION `name`, (`listed`), (`arguments`))
     Pivot,    // of `sides`: (`arguments[0]` FOR `arguments[1]` IN (`listed`))
     Unpivot,  // likewise
+    Nodes,    // `arguments[0]`.nodes(`arguments[1]`)
+    Files,    // OPENROWSET(BULK `listed`, `options`)
   };
 
   Kind kind = Kind::Named;
@@ -120,8 +137,9 @@ struct TableSource {
   std::vector<TableSource> sides;
   std::optional<Expression> on;
   std::vector<std::string> listed;
-  std::vector<JsonColumn> shape;
+  std::vector<ShapeColumn> shape;
   std::string period;  // After FOR SYSTEM_TIME: ALL, AS, FROM, BETWEEN or CONTAINED.
+  Options options;
 };
 
 struct SelectItem {
@@ -136,10 +154,12 @@ struct CommonTable {
   QueryPointer query;
 };
 
-// FOR JSON or FOR XML PATH.
+// FOR JSON or FOR XML.
 struct Rendering {
   bool json = false;
   bool automatic = false;
+  bool raw = false;
+  bool as_elements = false;  // Under RAW and AUTO, columns are otherwise attributes.
   std::optional<std::string> root;
   std::string element = "row";
   bool include_nulls = false;
@@ -161,7 +181,10 @@ struct Query {
   std::optional<TableSource> from;
   std::optional<Expression> where;
   std::vector<Expression> group_by;
+  // With ROLLUP, CUBE or GROUPING SETS: each grouping, as places in `group_by`.
+  std::vector<std::vector<std::size_t>> groupings;
   std::optional<Expression> having;
+  NameMap<Window> windows;
 
   std::vector<std::vector<Expression>> rows;
 
@@ -203,7 +226,8 @@ struct Action {
   std::vector<std::string> columns;
   std::vector<Expression> values;
   bool default_values = false;
-  std::vector<SelectItem> variables;  // SET @v = …
+  std::vector<SelectItem>
+      variables;  // SET @v = …; the alias is any column that gets the value too.
 };
 
 struct Output {
@@ -218,6 +242,9 @@ struct Change {
   std::vector<CommonTable> with;
   TableSource target;
   std::optional<Expression> top;
+  bool top_percent = false;
+  std::string current_of;  // A cursor.
+  std::optional<Expression> tracking_context;
   std::vector<Action> actions;
   std::vector<Output> outputs;
   std::optional<TableSource> from;  // Also MERGE's USING.
@@ -242,10 +269,17 @@ struct ColumnDefinition {
   std::optional<bool> nullable;
   std::optional<Identity> identity;
   std::string computed;  // Source text.
-  Collation collation = {};
+  std::optional<Collation> collation;
   std::string declared;  // The type's name where `type` only stands for it, as for text or xml.
   Generated generated = {};
   bool hidden = false;
+  bool has_xml_schema = false;
+};
+
+// ON scheme (column)
+struct Placement {
+  std::string scheme;
+  std::string column;
 };
 
 struct Constraint {
@@ -269,6 +303,13 @@ struct Constraint {
   std::string on_update;
   bool with_values = false;
   bool replaces = false;  // DROP_EXISTING
+  bool ignores_duplicates = false;
+
+  // These only tell the system views what was declared.
+  std::optional<bool> clustered;
+  bool columnstore = false;
+  std::vector<std::string> included;
+  std::vector<std::string> descending;
 };
 
 // CREATE TABLE, DECLARE @t TABLE, ALTER TABLE … ADD, and CREATE INDEX.
@@ -279,6 +320,9 @@ struct DefineTable {
   std::vector<ColumnDefinition> columns;
   std::vector<Constraint> constraints;
   std::optional<Name> history;  // With SYSTEM_VERSIONING; empty if it is to be named for the table.
+  std::vector<std::string> period;
+  std::optional<Placement> placement;
+  Options external;  // Of an external table.
 };
 
 struct AlterTable {
@@ -290,6 +334,9 @@ struct AlterTable {
     Tracking,
     Versioning,
     AlterColumn,
+    Indexes,  // Rebuilt, or with `on` false disabled.
+    Hidden,
+    DropPeriod,
   };
 
   Kind kind = Kind::DropColumn;
@@ -333,9 +380,13 @@ struct Rename {
   bool is_index = false;
 };
 
-// ALTER DATABASE … SET CHANGE_TRACKING
-struct TrackChanges {
-  bool on = false;
+// CREATE DATABASE or ALTER DATABASE, as far as it changes results.
+struct DefineDatabase {
+  std::string name;  // Empty for CURRENT.
+  bool creates = false;
+  std::optional<Collation> collation;
+  std::optional<bool> tracks_changes;
+  NameMap<bool> options;  // RECURSIVE_TRIGGERS, and CURSOR_DEFAULT for LOCAL.
 };
 
 struct Drop {
@@ -346,6 +397,48 @@ struct Drop {
 
 struct Truncate {
   Name table;
+  std::vector<std::pair<Expression, Expression>> partitions;  // Each a first and a last.
+};
+
+// ALTER TABLE … SWITCH
+struct Switch {
+  Name from;
+  Name to;
+  std::optional<Expression> from_partition;
+  std::optional<Expression> to_partition;
+  bool empties_target = false;
+};
+
+struct DefinePartitions {
+  enum class Kind : std::uint8_t { Create, Split, Merge };
+  Kind kind = Kind::Create;
+  std::string function;
+  Type type;
+  bool right = false;  // A boundary belongs to the partition on its right.
+  std::vector<Expression> boundaries;
+};
+
+// What belongs to no schema, and is little more than a name: a user, a role, a data source.
+struct Register {
+  std::string kind;  // The words after CREATE.
+  std::string name;
+  Options options;
+  bool drops = false;
+  bool if_exists = false;
+};
+
+// BULK INSERT or COPY INTO.
+struct LoadFiles {
+  struct Column {
+    std::string name;
+    std::optional<Expression> fallback;
+    std::int64_t field = 0;  // As in ShapeColumn.
+  };
+  bool is_copy = false;
+  Name table;
+  std::vector<Column> columns;
+  std::vector<std::string> paths;
+  Options options;
 };
 
 struct Statement;
@@ -362,6 +455,7 @@ struct Assign {
 
 struct Block {
   Statements body;
+  bool is_atomic = false;  // All of it takes effect, or none.
 };
 
 struct If {
@@ -394,15 +488,15 @@ struct Command {
     Commit,
     Rollback,
     Save,
-    XactAbort,
-    NoCount,
+    Switch,  // SET `name` ON or OFF
     IdentityInsert,
     Use,
     DropDatabase,
-    NoExec,
-    ShowPlan,
-    AnsiNulls,
-    QuotedIdentifier,
+    RowCount,
+    TextSize,
+    Language,
+    ContextInfo,
+    Isolation,  // `on` for a level that holds its locks
     DateFirst,
     DateFormat,
     Label,
@@ -421,7 +515,8 @@ struct CursorCommand {
 
   Kind kind = Kind::Open;
   std::string name;  // With its @, if it is a variable.
-  bool local = false;
+  std::optional<bool> local;
+  std::string model;  // STATIC, KEYSET, DYNAMIC, FAST_FORWARD, or empty.
   QueryPointer query;
   std::string direction;  // NEXT, PRIOR, FIRST, LAST, ABSOLUTE or RELATIVE.
   std::optional<Expression> distance;
@@ -431,11 +526,13 @@ struct CursorCommand {
 struct Statement {
   std::size_t offset = 0;
   std::variant<Block, Select, Change, Assign, If, While, Try, Command, CursorCommand, Execute,
-               Refusal, DefineTable, AlterTable, DefineObject, DefineSequence, Rename, TrackChanges,
-               Drop, Truncate>
+               Refusal, DefineTable, AlterTable, DefineObject, DefineSequence, Rename,
+               DefineDatabase, Drop, Truncate, Switch, DefinePartitions, Register, LoadFiles>
       body;
   std::int64_t max_recursion = 100;
   bool draws_from_sequence = false;
+  bool asks_for_locks = false;  // By a hint such as UPDLOCK.
+  std::size_t end = 0;
 };
 
 struct Variable {
@@ -474,6 +571,7 @@ struct Module {
   std::vector<std::string> columns;  // Of a view.
   Query query;                       // Of a view or an inline function.
   bool checks_changes = false;
+  bool is_schema_bound = false;
 
   Type returns;
   bool null_on_null = false;
@@ -481,6 +579,8 @@ struct Module {
 
   Name table;  // Of a trigger.
   std::vector<Action::Kind> events;
+  bool runs_instead = false;
+  std::vector<std::string> definition_events;  // Of a trigger ON DATABASE.
 };
 
 }  // namespace weir::tsql::ast

@@ -21,9 +21,11 @@ void parse_output(Cursor& cursor, Change& change) {
 void parse_column_assignment(Cursor& cursor, Action& action) {
   const std::size_t offset = cursor.peek().start;
   const ast::Name name = cursor.name();
-  if (cursor.at("(")) {
-    cursor.postpone(cat("the method ", name.object, "()"));
-    cursor.skip_brackets();
+  if (cursor.at("(") && !name.schema.empty()) {
+    const ast::Expression column{
+        .kind = ast::Expression::Kind::Column, .offset = offset, .text = name.schema, .flag = true};
+    action.columns.push_back(name.schema);
+    action.values.push_back(parse_method(cursor, column, name.object));
     return;
   }
   action.columns.push_back(name.object);
@@ -48,6 +50,7 @@ Action parse_set(Cursor& cursor) {
     if (and_column) parse_column_assignment(cursor, action);
     action.variables.push_back(
         {.value = and_column ? action.values.back() : parse_assigned(cursor, variable),
+         .alias = and_column ? action.columns.back() : "",
          .variable = variable.text});
   } while (cursor.accept(","));
   return action;
@@ -133,7 +136,7 @@ Change parse_change(Cursor& cursor) {
   if (cursor.accept("TOP (")) {
     change.top = parse_value(cursor);
     cursor.expect(")");
-    if (cursor.accept("PERCENT")) cursor.postpone(verb + " TOP … PERCENT");
+    change.top_percent = cursor.accept("PERCENT");
   }
   if (verb != "UPDATE") cursor.accept(verb == "DELETE" ? "FROM" : "INTO");
   change.target = parse_target(cursor, change.merge);
@@ -146,8 +149,8 @@ Change parse_change(Cursor& cursor) {
     parse_output(cursor, change);
     if (cursor.accept("FROM")) change.from = parse_from(cursor);
     if (cursor.accept("WHERE CURRENT OF")) {
-      cursor.postpone("WHERE CURRENT OF");
-      cursor.take();
+      if (cursor.at_name(1)) cursor.accept("GLOBAL");
+      change.current_of = cursor.take().text;
     }
     if (cursor.accept("WHERE")) change.where = parse_condition(cursor);
   }

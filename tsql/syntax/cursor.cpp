@@ -56,7 +56,7 @@ bool Cursor::at_variable(std::size_t ahead) const { return peek(ahead).kind == K
 bool Cursor::at_label() const { return at_name() && at(":", 1); }
 
 bool Cursor::at_soft_keyword() const {
-  return at_label() || at("COPY INTO") || at("RENAME OBJECT") ||
+  return at_label() || at("COPY INTO") || at("RENAME OBJECT") || (at("WINDOW") && at("AS (", 2)) ||
          (at_any("ENABLE DISABLE") && at("TRIGGER", 1)) ||
          (at("THROW") && (peek(1).kind == Kind::Number || at_variable(1)));
 }
@@ -94,12 +94,12 @@ ast::Name Cursor::name() {
   return name;
 }
 
-std::vector<std::string> Cursor::column_list() {
+std::vector<std::string> Cursor::column_list(std::vector<std::string>* descending) {
   std::vector<std::string> columns;
   expect("(");
   do {
     columns.push_back(identifier());
-    accept_any("ASC DESC");
+    if (accept_any("ASC DESC") == "DESC" && descending) descending->push_back(columns.back());
   } while (accept(","));
   expect(")");
   return columns;
@@ -143,17 +143,22 @@ ast::ColumnDefinition Cursor::column_type(int default_length) {
   if (Cursor inner(definition, {}); inner.accept("FROM")) {
     at_ += length;
     ast::ColumnDefinition column = inner.column_type(1);
-    if (inner.accept("NOT NULL")) column.nullable = false;
+    if (inner.at_any("NOT NULL")) column.nullable = inner.at("NULL");
     return column;
   }
   const bool national = accept("NATIONAL");
   const ast::Name written = name();
   if (!written.schema.empty() && !iequals(written.schema, "sys"))
     raise(2715, cat("Cannot find data type ", written.text(), "."));
-  if (is_one_of(written.object, "xml sql_variant geography geometry hierarchyid json vector")) {
+  if (iequals(written.object, "vector")) {
     if (at("(")) skip_brackets();
-    return {.type = text_type(true), .declared = lower(written.object)};
+    return {.type = text_type(true), .declared = "vector"};
   }
+  if (iequals(written.object, "xml") && at("(")) {
+    skip_brackets();
+    return {.type = Type::of(TypeId::Xml), .has_xml_schema = true};
+  }
+  if (iequals(written.object, "sysname")) return {.type = text_type(true, 128), .nullable = false};
   if (iequals(written.object, "double")) expect("PRECISION");
   std::string word = written.object;
   if (accept("VARYING")) word = iequals(word, "binary") ? "varbinary" : "varchar";
@@ -177,6 +182,19 @@ Type Cursor::type(int default_length) {
   if (!column.declared.empty() && !Type::is_built_in(column.declared) && !refused)
     refused = {start, "the type " + column.declared};
   return column.type;
+}
+
+std::optional<Collation> Cursor::collation() {
+  const auto found = Collation::named(peek().text);
+  if (!found && !is_one_of(peek().text, "DATABASE_DEFAULT CATALOG_DEFAULT"))
+    postpone("the collation " + peek().text);
+  identifier();
+  return found;
+}
+
+bool Cursor::at_table_variable() const {
+  const auto is_here = [&](const std::string& known) { return iequals(known, peek().text); };
+  return at_variable() && std::ranges::any_of(table_variables, is_here);
 }
 
 std::string Cursor::variable() {

@@ -34,14 +34,17 @@ public:
 
   std::string identifier();
   ast::Name name();
-  // (a, b DESC), with any directions dropped.
-  std::vector<std::string> column_list();
+  // (a, b DESC)
+  std::vector<std::string> column_list(std::vector<std::string>* descending = nullptr);
   std::int64_t integer();
   // Quoted text.
   std::string text();
   bool on_or_off();
   Type type(int default_length);
-  // The same with what else a column's type says. One that weir lacks is left to the caller.
+  // After COLLATE. Nothing stands for the database's.
+  std::optional<Collation> collation();
+  // The same as `type`, with what else a column's type says. One that weir lacks is left to the
+  // caller.
   ast::ColumnDefinition column_type(int default_length);
   // Takes the name of a table type, if one is here, and gives its columns.
   std::optional<ast::DefineTable> table_type();
@@ -53,6 +56,8 @@ public:
   std::string skip_statement();
   // Has the statement at hand refused when it is reached. The caller reads on past the feature.
   void postpone(std::string feature);
+  [[nodiscard]] std::size_t taken_end() const { return tokens_[at_ - 1].end; }
+  [[nodiscard]] bool at_table_variable() const;
   // From `start` to the end of the last token taken.
   [[nodiscard]] std::string text_since(std::size_t start) const;
 
@@ -83,7 +88,9 @@ public:
   int catch_blocks = 0;
   std::optional<ast::Refusal> refused;
   bool draws_from_sequence = false;
-  std::string new_schema;  // Until a semicolon, tables after CREATE SCHEMA are part of it.
+  bool asks_for_locks = false;
+  std::string xml_namespaces;  // Those of WITH XMLNAMESPACES, as XQuery declares them.
+  std::string new_schema;      // Until a semicolon, tables after CREATE SCHEMA are part of it.
   ast::Change* inserting = nullptr;  // While the SELECT of an INSERT is read.
 
 private:
@@ -108,7 +115,14 @@ std::vector<ast::Ordering> parse_orderings(Cursor& cursor);
 ast::Expression parse_call(Cursor& cursor);
 std::vector<ast::Expression> parse_arguments(Cursor& cursor);
 
+// Its name has been read, and so has `target`'s dot.
+ast::Expression parse_method(Cursor& cursor, ast::Expression target, std::string name);
+// After OVER, or after AS in a WINDOW clause.
+ast::Window parse_window(Cursor& cursor);
+
 ast::Query parse_query(Cursor& cursor);
+// After GROUP BY.
+void parse_group_by(Cursor& cursor, ast::Query& query);
 // With any common tables before it.
 ast::Query parse_whole_query(Cursor& cursor);
 ast::QueryPointer parse_subquery(Cursor& cursor);
@@ -137,6 +151,19 @@ ast::CursorCommand parse_cursor_command(Cursor& cursor);
 ast::Statement parse_option(Cursor& cursor);
 // Permissions, storage and upkeep. Nothing if the statement is of another kind.
 std::optional<ast::Statement> parse_administration(Cursor& cursor);
+
+// Statements that read files or describe them. Nothing if the statement is of another kind.
+std::optional<ast::Statement> parse_file_statement(Cursor& cursor);
+// After the name.
+void parse_open_rowset(Cursor& cursor, ast::TableSource& source);
+// After WITH (.
+std::vector<ast::ShapeColumn> parse_shape(Cursor& cursor);
+// Partition functions and schemes. Nothing if the statement is of another kind.
+std::optional<ast::Statement> parse_partitioning(Cursor& cursor);
+// After TRUNCATE TABLE.
+ast::Truncate parse_truncate(Cursor& cursor);
+// After ALTER TABLE name SWITCH.
+ast::Switch parse_table_switch(Cursor& cursor, ast::Name from);
 
 // (columns and constraints), with any storage options.
 ast::DefineTable parse_table_body(Cursor& cursor, ast::Name name);

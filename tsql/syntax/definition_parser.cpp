@@ -26,7 +26,9 @@ ast::Statement parse_drop(Cursor& cursor) {
         {offset, ast::AlterTable{
                      ast::AlterTable::Kind::DropConstraint, table, {name.object}, drop.if_exists}});
   } while (cursor.accept(","));
-  cursor.accept("ON DATABASE");
+  if (cursor.accept("ON DATABASE")) {
+    for (ast::Name& name : drop.names) name.schema = ast::database_triggers;
+  }
   if (drop.kind == "INDEX") return {.body = std::move(indexes)};
   return {.body = std::move(drop)};
 }
@@ -75,6 +77,9 @@ void parse_module_options(Cursor& cursor, ast::Module& module) {
       module.null_on_null = true;
     } else if (!cursor.accept("CALLED ON NULL INPUT")) {
       if (!cursor.accept("EXECUTE AS") && !cursor.accept("EXEC AS")) cursor.accept("INLINE =");
+      if (cursor.at_text() && cursor.peek().text != "dbo")
+        cursor.postpone("EXECUTE AS another user");
+      if (cursor.at("SCHEMABINDING")) module.is_schema_bound = true;
       cursor.take();
     }
   }
@@ -133,18 +138,24 @@ void parse_function(Cursor& cursor, ast::Module& module) {
 void parse_trigger(Cursor& cursor, ast::Module& module) {
   using enum ast::Action::Kind;
   cursor.expect("ON");
-  if (cursor.at_any("DATABASE ALL")) refuse("DDL and logon triggers");
-  module.table = cursor.name();
+  if (cursor.at("ALL")) refuse("triggers ON ALL SERVER");
+  const bool of_database = cursor.accept("DATABASE");
+  if (!of_database) module.table = cursor.name();
   parse_module_options(cursor, module);
-  if (cursor.at("INSTEAD OF")) cursor.postpone("INSTEAD OF triggers");
-  if (!cursor.accept("INSTEAD OF") && !cursor.accept("FOR")) cursor.expect("AFTER");
+  module.runs_instead = cursor.accept("INSTEAD OF");
+  if (!module.runs_instead && !cursor.accept("FOR")) cursor.expect("AFTER");
   do {
+    if (of_database) {
+      module.definition_events.push_back(upper(cursor.identifier()));
+      continue;
+    }
     const std::string event = cursor.accept_any("INSERT UPDATE DELETE");
     if (event.empty()) cursor.unexpected();
     module.events.push_back(event == "INSERT" ? Insert : event == "UPDATE" ? Update : Delete);
   } while (cursor.accept(","));
   cursor.accept("NOT FOR REPLICATION");
   cursor.expect("AS");
+  if (cursor.at("EXTERNAL NAME")) refuse("CLR modules");
   parse_statements(cursor);
 }
 

@@ -15,8 +15,7 @@ Expression parse_argument_value(Cursor& cursor) {
   if (cursor.at_name() && !cursor.at("(", 1)) {
     return {.offset = offset, .literal = {text_type(true, 128), cursor.identifier()}};
   }
-  const auto is_here = [&](const std::string& name) { return iequals(name, cursor.peek().text); };
-  if (cursor.at_variable() && std::ranges::any_of(cursor.table_variables, is_here))
+  if (cursor.at_table_variable())
     return {.kind = Expression::Kind::Variable,
             .offset = offset,
             .text = cursor.take().text,
@@ -98,7 +97,7 @@ void parse_parameters(Cursor& cursor) {
     } else {
       parameter.type = cursor.type(1);
     }
-    cursor.accept("NULL");
+    if (!cursor.accept("NOT NULL")) cursor.accept("NULL");
     if (cursor.accept("=")) parameter.default_value = parse_argument_value(cursor);
     parameter.output = !cursor.accept_any("OUT OUTPUT").empty();
     cursor.batch.parameters.push_back(std::move(parameter));

@@ -200,7 +200,7 @@ private:
     return left;
   }
 
-  Expression sum() { return binary("+ - & | ^", &ExpressionParser::product); }
+  Expression sum() { return binary("+ - & | ^ || << >>", &ExpressionParser::product); }
   Expression product() { return binary("* / %", &ExpressionParser::unary); }
 
   Expression unary() {
@@ -213,7 +213,8 @@ private:
                  : node(Kind::Operator, symbol.start, symbol.text, std::move(operand));
     }
     Expression operand = primary();
-    while (cursor_.at(".") && cursor_.at("(", 2)) operand = method(std::move(operand));
+    for (Cursor::Nesting calls(cursor_, 0); cursor_.at_name(1) && cursor_.accept("."); calls.add())
+      operand = parse_method(cursor_, std::move(operand), cursor_.identifier());
     const std::size_t offset = cursor_.peek().start;
     if (cursor_.accept("COLLATE"))
       operand = node(Kind::Collate, offset, cursor_.identifier(), std::move(operand));
@@ -224,30 +225,14 @@ private:
     return operand;
   }
 
-  // The one method that runs takes the text out of a FOR XML subquery.
-  Expression method(Expression target) {
-    cursor_.take();
-    const bool whole_text =
-        cursor_.at("value (") && cursor_.at_text(2) &&
-        is_one_of(cursor_.peek(2).text,
-                  ". .[1] (.)[1] (./text())[1] ./text()[1] text()[1] (text())[1]");
-    if (!whole_text || target.kind != Kind::Subquery || !target.query->rendering ||
-        !target.query->rendering->typed) {
-      cursor_.postpone(cat("the method ", cursor_.peek().text, "()"));
-      cursor_.take();
-      cursor_.skip_brackets();
-      return target;
-    }
-    cursor_.expect("value (");
-    cursor_.take();
-    cursor_.expect(",");
-    auto query = std::make_shared<ast::Query>(*target.query);
-    query->rendering->as_text = true;
-    target.query = std::move(query);
-    Expression cast = node(Kind::Cast, target.offset, "", target);
-    cast.literal.type = parse_type(cursor_.text());
-    cursor_.expect(")");
-    return cast;
+  // Such as geography::Point(…).
+  Expression static_method() {
+    Expression call{Kind::Method, cursor_.peek().start};
+    call.qualifier.object = cursor_.identifier();
+    cursor_.expect("::");
+    call.text = cursor_.identifier();
+    call.arguments = parse_arguments(cursor_);
+    return call;
   }
 
   // {d '2030-01-31'}, {ts '…'} or {fn NAME(…)}.
@@ -263,11 +248,7 @@ private:
   Expression next_value(std::size_t offset) {
     cursor_.draws_from_sequence = true;
     Expression next{.kind = Kind::NextValue, .offset = offset, .qualifier = cursor_.name()};
-    if (cursor_.at("OVER")) {
-      cursor_.postpone("NEXT VALUE FOR … OVER");
-      cursor_.take();
-      cursor_.skip_brackets();
-    }
+    if (cursor_.accept("OVER")) next.over = std::make_shared<ast::Window>(parse_window(cursor_));
     return next;
   }
 
@@ -296,13 +277,9 @@ private:
     if (cursor_.accept("CASE")) return case_expression(token.start);
     if (cursor_.accept("NEXT VALUE FOR")) return next_value(token.start);
     if (cursor_.accept("{")) return odbc_escape(token.start);
-    if (cursor_.at_name() && cursor_.at("::", 1)) {
-      cursor_.postpone("the type " + token.text);
-      while (!cursor_.at("(")) cursor_.take();
-      cursor_.skip_brackets();
-      return {};
-    }
-    if (cursor_.at_any("CURRENT_TIMESTAMP CURRENT_USER SESSION_USER SYSTEM_USER USER")) {
+    if (cursor_.at_name() && cursor_.at("::", 1)) return static_method();
+    if (cursor_.at_any(
+            "CURRENT_TIMESTAMP CURRENT_DATE CURRENT_USER SESSION_USER SYSTEM_USER USER")) {
       return node(Kind::Call, token.start, upper(cursor_.take().text));
     }
     const bool callable = cursor_.at_name() ||
@@ -320,10 +297,18 @@ private:
     }
     if (!cursor_.at("(") || cursor_.at("( SELECT")) return reference;
     const ast::Name& owner = reference.qualifier;
-    // The methods of xml are spelled in lower case only.
-    if (reference.text == lower(reference.text) &&
-        is_one_of(reference.text, "value query exist modify"))
-      cursor_.postpone(cat("the method ", reference.text, "()"));
+    if (iequals(owner.object, "sys")) {
+      cursor_.batch.uses.push_back({reference.offset, {.object = upper(reference.text)}, true});
+      return {Kind::Call, reference.offset, upper(reference.text), parse_arguments(cursor_)};
+    }
+    // Any other method looks like a function here, and the binder tells them apart.
+    if (reference.text == lower(reference.text) && is_one_of(reference.text, "value query exist")) {
+      const Expression target{.kind = Kind::Column,
+                              .offset = reference.offset,
+                              .text = owner.object,
+                              .qualifier = {"", owner.database, owner.schema}};
+      return parse_method(cursor_, target, reference.text);
+    }
     return {.kind = Kind::Function,
             .offset = reference.offset,
             .arguments = parse_arguments(cursor_),
@@ -380,10 +365,10 @@ Expression parse_condition(Cursor& cursor) { return ExpressionParser(cursor).con
 Expression parse_assigned(Cursor& cursor, Expression target) {
   if (cursor.accept("="))
     return target.kind == Kind::Column ? parse_value_or_default(cursor) : parse_value(cursor);
-  if (!cursor.at_any("+= -= *= /= %= &= |= ^=")) cursor.unexpected();
+  if (!cursor.at_any("+= -= *= /= %= &= |= ^= ||=")) cursor.unexpected();
   const Token& symbol = cursor.take();
-  return node(Kind::Operator, symbol.start, symbol.text.substr(0, 1), std::move(target),
-              parse_value(cursor));
+  return node(Kind::Operator, symbol.start, symbol.text.substr(0, symbol.text.size() - 1),
+              std::move(target), parse_value(cursor));
 }
 
 std::vector<ast::Ordering> parse_orderings(Cursor& cursor) {

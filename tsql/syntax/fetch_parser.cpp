@@ -8,9 +8,9 @@ using enum CursorCommand::Kind;
 
 CursorCommand parse_cursor_declaration(Cursor& cursor, std::string name) {
   CursorCommand command{Declare, std::move(name)};
-  command.local = command.name.starts_with('@');
-  cursor.accept("INSENSITIVE");
-  cursor.accept("SCROLL");
+  if (command.name.starts_with('@')) command.local = true;
+  if (cursor.accept("INSENSITIVE")) command.model = "STATIC";
+  if (cursor.accept("SCROLL") && command.model.empty()) command.model = "KEYSET";
   cursor.expect("CURSOR");
   while (!cursor.accept("FOR")) {
     const std::string option = cursor.accept_any(
@@ -18,7 +18,9 @@ CursorCommand parse_cursor_declaration(Cursor& cursor, std::string name) {
         "SCROLL_LOCKS "
         "OPTIMISTIC TYPE_WARNING");
     if (option.empty()) cursor.unexpected();
-    command.local = command.local || option == "LOCAL";
+    if (is_one_of(option, "LOCAL GLOBAL") && !command.local) command.local = option == "LOCAL";
+    if (is_one_of(option, "STATIC KEYSET DYNAMIC FAST_FORWARD")) command.model = option;
+    if (option == "SCROLL" && command.model.empty()) command.model = "KEYSET";
   }
   command.query = std::make_shared<ast::Query>(parse_whole_query(cursor));
   if (!cursor.accept("FOR READ ONLY") && cursor.accept("FOR UPDATE")) cursor.skip_statement();

@@ -86,7 +86,7 @@ private:
     if (is_digit(c) || (c == '.' && is_digit(peek(1)))) {
       token.kind = Kind::Number;
       skip_number();
-    } else if (c == '$' && is_digit(peek(1))) {
+    } else if (c == '$' && (is_digit(peek(1)) || (peek(1) == '.' && is_digit(peek(2))))) {
       token.kind = Kind::Number;
       ++at_;
       skip_number();
@@ -95,10 +95,13 @@ private:
       while (in_word()) ++at_;
     } else {
       token.kind = Kind::Symbol;
-      at_ += is_one_of(source_.substr(at_, 2), "<= >= <> != !< !> += -= *= /= %= &= |= ^= ::") ? 2U
-                                                                                               : 1U;
+      at_ +=
+          is_one_of(source_.substr(at_, 2), "<= >= <> != !< !> += -= *= /= %= &= |= ^= :: || << >>")
+              ? 2U
+              : 1U;
     }
     token.text = source_.substr(token.start, at_ - token.start);
+    if (token.text == "||" && peek() == '=') token.text += source_[at_++];
     // A comparison may have spaces inside it.
     if (const std::size_t next = source_.find_first_not_of(' ', at_);
         token.kind == Kind::Symbol && next != source_.npos &&

@@ -11,10 +11,17 @@ namespace {
 using ast::Command;
 using enum Command::Kind;
 
-constexpr std::pair<std::string_view, Command::Kind> followed[] = {
-    {"XACT_ABORT", XactAbort}, {"NOCOUNT", NoCount},
-    {"NOEXEC", NoExec},        {"SHOWPLAN_TEXT", ShowPlan},
-    {"ANSI_NULLS", AnsiNulls}, {"QUOTED_IDENTIFIER", QuotedIdentifier}};
+constexpr std::string_view followed =
+    "XACT_ABORT NOCOUNT NOEXEC SHOWPLAN_TEXT ANSI_NULLS QUOTED_IDENTIFIER ANSI_WARNINGS ARITHABORT "
+    "ANSI_PADDING FMTONLY IMPLICIT_TRANSACTIONS CURSOR_CLOSE_ON_COMMIT";
+
+bool changes_nothing(const std::string& option, bool on) {
+  if (is_one_of(option, "RESULT_SET_CACHING NO_BROWSETABLE")) return true;
+  return is_one_of(
+      option,
+      on ? "ANSI_NULL_DFLT_ON CONCAT_NULL_YIELDS_NULL"
+         : "NUMERIC_ROUNDABORT ARITHIGNORE PARSEONLY ANSI_NULL_DFLT_OFF SHOWPLAN_ALL SHOWPLAN_XML");
+}
 
 ast::Block parse_switches(Cursor& cursor) {
   std::vector<std::string> options;
@@ -26,19 +33,14 @@ ast::Block parse_switches(Cursor& cursor) {
     cursor.skip_statement();
     return {};
   }
+
   const bool on = cursor.at("ON");
   ast::Block commands;
   for (const std::string& option : options) {
-    const auto* known =
-        std::ranges::find(followed, option, [](const auto& entry) { return entry.first; });
-    if (known != std::end(followed)) {
-      commands.body.push_back({.body = Command{.kind = known->second, .on = on}});
-    } else if (!is_one_of(option, "ARITHABORT ANSI_WARNINGS ANSI_PADDING RESULT_SET_CACHING") &&
-               !is_one_of(
-                   option,
-                   on ? "ANSI_NULL_DFLT_ON CONCAT_NULL_YIELDS_NULL"
-                      : "NUMERIC_ROUNDABORT FMTONLY IMPLICIT_TRANSACTIONS ARITHIGNORE PARSEONLY "
-                        "CURSOR_CLOSE_ON_COMMIT ANSI_NULL_DFLT_OFF")) {
+    if (is_one_of(option, followed)) {
+      commands.body.push_back(
+          {.body = Command{.kind = Switch, .name = {.object = option}, .on = on}});
+    } else if (!changes_nothing(option, on)) {
       cursor.postpone(cat("SET ", option, on ? " ON" : " OFF"));
     }
   }
@@ -49,20 +51,24 @@ ast::Block parse_switches(Cursor& cursor) {
 }  // namespace
 
 ast::Statement parse_option(Cursor& cursor) {
+  static constexpr std::pair<std::string_view, Command::Kind> with_values[] = {
+      {"DATEFIRST", DateFirst}, {"DATEFORMAT", DateFormat}, {"LANGUAGE", Language},
+      {"ROWCOUNT", RowCount},   {"TEXTSIZE", TextSize},     {"CONTEXT_INFO", ContextInfo}};
+  for (const auto& [word, kind] : with_values) {
+    if (!cursor.accept(word)) continue;
+    if (!cursor.at_name()) return {.body = Command{kind, {parse_value(cursor)}}};
+    return {.body = Command{kind, {{.literal = {text_type(false), cursor.identifier()}}}}};
+  }
+
   if (cursor.accept("IDENTITY_INSERT"))
     return {.body =
                 Command{.kind = IdentityInsert, .name = cursor.name(), .on = cursor.on_or_off()}};
-  if (cursor.accept("DATEFIRST")) return {.body = Command{DateFirst, {parse_value(cursor)}}};
-  if (cursor.accept("DATEFORMAT")) {
-    if (!cursor.at_name()) return {.body = Command{DateFormat, {parse_value(cursor)}}};
-    return {.body = Command{DateFormat, {{.literal = {text_type(false), cursor.identifier()}}}}};
+  if (cursor.accept("TRANSACTION ISOLATION LEVEL") || cursor.accept("TRAN ISOLATION LEVEL")) {
+    const bool holds_locks = !cursor.at("READ");
+    cursor.skip_statement();
+    return {.body = Command{.kind = Isolation, .on = holds_locks}};
   }
-  const std::string& setting = cursor.peek(1).text;
-  if (cursor.at("TRANSACTION ISOLATION LEVEL") ||
-      cursor.at_any("LOCK_TIMEOUT DEADLOCK_PRIORITY STATISTICS") ||
-      (cursor.at("LANGUAGE") && is_one_of(setting, "us_english English")) ||
-      (cursor.at("ROWCOUNT") && setting == "0") ||
-      (cursor.at("TEXTSIZE") && is_one_of(setting, "2147483647 -"))) {
+  if (cursor.at_any("LOCK_TIMEOUT DEADLOCK_PRIORITY STATISTICS")) {
     cursor.skip_statement();
     return {};
   }

@@ -24,7 +24,7 @@ std::optional<Expression> parse_star(Cursor& cursor) {
 ast::SelectItem parse_select_item(Cursor& cursor) {
   if (auto star = parse_star(cursor)) return {std::move(*star)};
   if (cursor.peek().kind == Token::Kind::Variable &&
-      cursor.at_any("= += -= *= /= %= &= |= ^=", 1)) {
+      cursor.at_any("= += -= *= /= %= &= |= ^= ||=", 1)) {
     const Expression target{Expression::Kind::Variable, cursor.peek().start, cursor.variable()};
     return {.value = parse_assigned(cursor, target), .variable = target.text};
   }
@@ -61,19 +61,26 @@ void parse_top(Cursor& cursor, Query& query) {
   }
 }
 
-void parse_group_by(Cursor& cursor, Query& query) {
-  const auto unsupported = [&] { cursor.postpone("ROLLUP, CUBE and GROUPING SETS"); };
+void parse_named_windows(Cursor& cursor, Query& query) {
   do {
-    if (cursor.at("ROLLUP (") || cursor.at("CUBE (") || cursor.at("GROUPING SETS") ||
-        cursor.at("( )")) {
-      unsupported();
-      while (!cursor.at("(")) cursor.take();
-      cursor.skip_brackets();
-    } else {
-      query.group_by.push_back(parse_value(cursor));
-    }
+    const std::string name = cursor.identifier();
+    cursor.expect("AS");
+    query.windows[name] = parse_window(cursor);
   } while (cursor.accept(","));
-  if (cursor.accept("WITH ROLLUP") || cursor.accept("WITH CUBE")) unsupported();
+}
+
+// Each becomes a declaration that the statement's XQuery starts with.
+void parse_xml_namespaces(Cursor& cursor) {
+  do {
+    const bool is_default = cursor.accept("DEFAULT");
+    const std::string address =
+        replace_all(replace_all(cursor.text(), "&", "&amp;"), "\"", "&quot;");
+    if (!is_default) cursor.expect("AS");
+    cursor.xml_namespaces += cat(is_default ? "declare default element namespace "
+                                            : cat("declare namespace ", cursor.identifier(), "="),
+                                 "\"", address, "\";");
+  } while (cursor.accept(","));
+  cursor.expect(")");
 }
 
 ast::Rendering parse_rendering(Cursor& cursor) {
@@ -84,8 +91,10 @@ ast::Rendering parse_rendering(Cursor& cursor) {
     cursor.expect(")");
     return name;
   };
-  if (!rendering.json && !cursor.at("PATH"))
-    cursor.postpone("FOR XML " + upper(cursor.peek().text));
+  if (cursor.at("EXPLICIT")) cursor.postpone("FOR XML EXPLICIT");
+  if (!rendering.json && !cursor.xml_namespaces.empty())
+    cursor.postpone("FOR XML under WITH XMLNAMESPACES");
+  rendering.raw = cursor.at("RAW");
   if (!cursor.at_any("PATH AUTO RAW EXPLICIT")) cursor.unexpected();
   rendering.automatic = cursor.accept_any("PATH AUTO RAW EXPLICIT") == "AUTO";
   rendering.element = name_or("row");
@@ -99,9 +108,12 @@ ast::Rendering parse_rendering(Cursor& cursor) {
       rendering.without_wrapper = true;
     } else if (option == "TYPE") {
       rendering.typed = true;
-    } else if (const std::string more = cursor.accept_any("XSINIL BASE64");
-               more == "XSINIL" || !is_one_of(option, "ELEMENTS BINARY")) {
-      cursor.postpone(cat("the option ", more.empty() ? option : more, " of FOR XML or FOR JSON"));
+    } else if (option == "ELEMENTS" && !cursor.at("XSINIL")) {
+      rendering.as_elements = true;
+      cursor.accept("ABSENT");
+    } else if (option != "BINARY" || !cursor.accept("BASE64")) {
+      cursor.postpone(cat("the option ", cursor.accept("XSINIL") ? "XSINIL" : option,
+                          " of FOR XML or FOR JSON"));
     }
   }
   if (rendering.root && rendering.without_wrapper)
@@ -123,6 +135,7 @@ Query parse_select(Cursor& cursor) {
   if (cursor.accept("WHERE")) query.where = parse_condition(cursor);
   if (cursor.accept("GROUP BY")) parse_group_by(cursor, query);
   if (cursor.accept("HAVING")) query.having = parse_condition(cursor);
+  if (cursor.at("AS", 2) && cursor.accept("WINDOW")) parse_named_windows(cursor, query);
   return query;
 }
 
@@ -224,12 +237,10 @@ Query parse_values(Cursor& cursor) {
 
 std::vector<ast::CommonTable> parse_with(Cursor& cursor) {
   std::vector<ast::CommonTable> tables;
-  if (!cursor.accept("WITH")) return tables;
+  if (!cursor.accept("WITH") && !cursor.accept(",")) return tables;
   do {
-    if (cursor.at("XMLNAMESPACES (") || cursor.at("CHANGE_TRACKING_CONTEXT (")) {
-      cursor.postpone("WITH " + upper(cursor.peek().text));
-      cursor.take();
-      cursor.skip_brackets();
+    if (cursor.accept("XMLNAMESPACES (")) {
+      parse_xml_namespaces(cursor);
       continue;
     }
     ast::CommonTable& table = tables.emplace_back(cursor.identifier());

@@ -21,9 +21,13 @@ bool at_old_hint(const Cursor& cursor) {
          cursor.at_any("NOLOCK READUNCOMMITTED UPDLOCK ROWLOCK TABLOCK TABLOCKX READPAST XLOCK", 1);
 }
 
-// Locking and index hints change nothing where writers take turns.
+// Writers take turns, so all that a hint can change is when a transaction takes its turn.
 void skip_hints(Cursor& cursor) {
-  if (at_old_hint(cursor) || (cursor.at("WITH (") && cursor.accept("WITH"))) cursor.skip_brackets();
+  if (!at_old_hint(cursor) && !(cursor.at("WITH (") && cursor.accept("WITH"))) return;
+  for (const std::string& hint : split(cursor.skip_brackets(), " ")) {
+    if (is_one_of(hint, "UPDLOCK XLOCK TABLOCKX HOLDLOCK SERIALIZABLE REPEATABLEREAD"))
+      cursor.asks_for_locks = true;
+  }
 }
 
 void parse_column_aliases(Cursor& cursor, TableSource& source) {
@@ -33,17 +37,8 @@ void parse_column_aliases(Cursor& cursor, TableSource& source) {
 
 ast::Name parse_table_name(Cursor& cursor) {
   if (!cursor.at_variable()) return cursor.name();
-  const std::string& name = cursor.peek().text;
-  if (cursor.at(".", 1)) {
-    cursor.postpone(cat("the method ", cursor.peek(2).text, "()"));
-    cursor.take();
-    cursor.take();
-    return cursor.name();
-  }
-  if (std::ranges::none_of(cursor.table_variables,
-                           [&](auto& known) { return iequals(known, name); })) {
-    raise(1087, cat("Must declare the table variable \"", name, "\"."));
-  }
+  if (!cursor.at_table_variable())
+    raise(1087, cat("Must declare the table variable \"", cursor.peek().text, "\"."));
   return {.object = cursor.take().text};
 }
 
@@ -80,17 +75,15 @@ TableSource parse_inner_change(Cursor& cursor) {
   return source;
 }
 
-std::vector<ast::JsonColumn> parse_json_shape(Cursor& cursor) {
-  std::vector<ast::JsonColumn> shape;
-  do {
-    ast::JsonColumn& column = shape.emplace_back(cursor.identifier());
-    column.type = cursor.type(1);
-    if (cursor.accept("COLLATE")) cursor.identifier();
-    if (cursor.at_text()) column.path = cursor.text();
-    column.as_json = cursor.accept("AS JSON");
-  } while (cursor.accept(","));
-  cursor.expect(")");
-  return shape;
+// `xml` is the variable or the column, and the bracket after nodes comes next.
+TableSource parse_nodes(Cursor& cursor, const ast::Expression& xml) {
+  TableSource source{.kind = Kind::Nodes,
+                     .offset = xml.offset,
+                     .arguments = parse_method(cursor, xml, "nodes").arguments};
+  cursor.accept("AS");
+  source.alias = cursor.identifier();
+  source.column_aliases = cursor.column_list();
+  return source;
 }
 
 void parse_change_table(Cursor& cursor, TableSource& source) {
@@ -117,17 +110,18 @@ void parse_function(Cursor& cursor, TableSource& source) {
   source.kind = Kind::Function;
   if (name == "CHANGETABLE") {
     parse_change_table(cursor, source);
+  } else if (name == "OPENROWSET" && cursor.at("( BULK")) {
+    parse_open_rowset(cursor, source);
   } else if (is_one_of(name,
                        "OPENROWSET OPENQUERY OPENXML OPENDATASOURCE CONTAINSTABLE FREETEXTTABLE "
-                       "PREDICT") ||
-             source.name.object == "nodes") {
+                       "PREDICT")) {
     if (!cursor.refused)
       cursor.refused = {source.offset, "the table function " + source.name.object};
     cursor.skip_brackets();
     skip_hints(cursor);
   } else {
     source.arguments = parse_arguments(cursor);
-    if (name == "OPENJSON" && cursor.accept("WITH (")) source.shape = parse_json_shape(cursor);
+    if (name == "OPENJSON" && cursor.accept("WITH (")) source.shape = parse_shape(cursor);
   }
   parse_alias(cursor, source);
   parse_column_aliases(cursor, source);
@@ -175,7 +169,20 @@ TableSource parse_table(Cursor& cursor) {
     cursor.expect(")");
     return inner;
   }
+  using Value = ast::Expression::Kind;
+  if (cursor.at_variable() && cursor.at(". nodes (", 1)) {
+    const ast::Expression xml{Value::Variable, cursor.peek().start, cursor.variable()};
+    cursor.expect(". nodes");
+    return parse_nodes(cursor, xml);
+  }
+
+  cursor.accept("::");  // How system functions were once named.
   TableSource source{.offset = cursor.peek().start, .name = parse_table_name(cursor)};
+  if (source.name.object == "nodes" && !source.name.schema.empty() && cursor.at("(") &&
+      cursor.at_text(1))
+    return parse_nodes(
+        cursor,
+        {Value::Column, source.offset, source.name.schema, {}, {.object = source.name.database}});
   if (is_one_of(source.name.schema, "sys INFORMATION_SCHEMA"))
     cursor.batch.uses.push_back({source.offset, source.name});
   if (cursor.at("(") && !at_old_hint(cursor) && !cursor.at("( SELECT")) {
@@ -245,6 +252,20 @@ TableSource parse_joins(Cursor& cursor) {
 // These are not reserved, but where an alias may stand they start the next clause.
 bool at_alias(const Cursor& cursor) {
   return cursor.at_name() && !cursor.at_any("USING OUTPUT") && !cursor.at_soft_keyword();
+}
+
+std::vector<ast::ShapeColumn> parse_shape(Cursor& cursor) {
+  std::vector<ast::ShapeColumn> shape;
+  do {
+    ast::ShapeColumn& column = shape.emplace_back(cursor.identifier());
+    column.type = cursor.type(1);
+    if (cursor.accept("COLLATE")) column.collation = cursor.collation();
+    if (cursor.at_text()) column.path = cursor.text();
+    if (cursor.peek().kind == Token::Kind::Number) column.field = cursor.integer();
+    column.as_json = cursor.accept("AS JSON");
+  } while (cursor.accept(","));
+  cursor.expect(")");
+  return shape;
 }
 
 TableSource parse_from(Cursor& cursor) {

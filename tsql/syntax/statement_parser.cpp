@@ -32,9 +32,13 @@ private:
     const std::size_t offset = cursor_.peek().start;
     const Override refused(cursor_.refused, {});
     const Override draws(cursor_.draws_from_sequence, false);
+    const Override locks(cursor_.asks_for_locks, false);
+    const Override namespaces(cursor_.xml_namespaces, {});
     Statement parsed = body(std::exchange(first_, false));
     parsed.offset = offset;
     parsed.draws_from_sequence = cursor_.draws_from_sequence;
+    parsed.asks_for_locks = cursor_.asks_for_locks;
+    parsed.end = cursor_.taken_end();
     if (cursor_.accept("OPTION")) {
       const std::vector<std::string> hints = split(cursor_.skip_brackets(), " ");
       const auto hint = std::ranges::find(hints, "MAXRECURSION");
@@ -53,20 +57,15 @@ private:
   }
 
   Statement body(bool first) {
+    if (auto files = parse_file_statement(cursor_)) return std::move(*files);
+    if (auto partitions = parse_partitioning(cursor_)) return std::move(*partitions);
     if (auto upkeep = parse_administration(cursor_)) return std::move(*upkeep);
     if (cursor_.at_any("WITH SELECT ( INSERT UPDATE DELETE MERGE")) return data_statement();
     if (cursor_.at_any("OPEN FETCH CLOSE DEALLOCATE"))
       return {.body = parse_cursor_command(cursor_)};
     if (cursor_.at_any("CREATE ALTER DROP")) return parse_definition(cursor_, first);
     if (cursor_.at_any("EXEC EXECUTE")) return {.body = parse_execute(cursor_)};
-    if (cursor_.accept("TRUNCATE TABLE")) {
-      ast::Truncate truncate{cursor_.name()};
-      if (cursor_.at("WITH (")) {
-        cursor_.postpone("truncating partitions");
-        cursor_.skip_statement();
-      }
-      return {.body = std::move(truncate)};
-    }
+    if (cursor_.accept("TRUNCATE TABLE")) return {.body = parse_truncate(cursor_)};
     if (cursor_.accept("DECLARE")) return {.body = declare()};
     if (cursor_.accept("SET")) return set();
     if (cursor_.accept("IF")) {
@@ -82,11 +81,9 @@ private:
     }
     if (cursor_.accept("BEGIN TRY")) return {.body = try_catch()};
     if (!cursor_.at_any("TRAN TRANSACTION DISTRIBUTED", 1) && cursor_.accept("BEGIN")) {
-      if (cursor_.accept("ATOMIC WITH")) {
-        cursor_.postpone("natively compiled modules");
-        cursor_.skip_brackets();
-      }
-      return {.body = ast::Block{until("END")}};
+      const bool is_atomic = cursor_.accept("ATOMIC WITH");
+      if (is_atomic) cursor_.skip_brackets();
+      return {.body = ast::Block{until("END"), is_atomic}};
     }
     if (cursor_.accept("USE"))
       return {.body = Command{.kind = Command::Kind::Use, .name = cursor_.name()}};
@@ -96,6 +93,11 @@ private:
   }
 
   Statement data_statement() {
+    std::optional<Expression> tracking_context;
+    if (cursor_.accept("WITH CHANGE_TRACKING_CONTEXT (")) {
+      tracking_context = parse_value(cursor_);
+      cursor_.expect(")");
+    }
     auto with = parse_with(cursor_);
     if (cursor_.at_any("SELECT (")) {
       ast::Select select{parse_query(cursor_)};
@@ -104,6 +106,7 @@ private:
     }
     ast::Change change = parse_change(cursor_);
     change.with = std::move(with);
+    change.tracking_context = std::move(tracking_context);
     return {.body = std::move(change)};
   }
 
@@ -143,6 +146,7 @@ private:
         continue;
       }
       cursor_.batch.variables.push_back({name.text, cursor_.type(1)});
+      cursor_.accept("NOT NULL");  // In a natively compiled module.
       if (cursor_.accept("="))
         initialisers.body.push_back({name.start, ast::Assign{name.text, parse_value(cursor_)}});
     } while (cursor_.accept(","));
@@ -159,9 +163,8 @@ private:
     const Expression target{Expression::Kind::Variable, cursor_.peek().start, cursor_.variable()};
     if (!cursor_.at("."))
       return {.body = ast::Assign{target.text, parse_assigned(cursor_, target)}};
-    cursor_.postpone(cat("the method ", cursor_.peek(1).text, "()"));
-    cursor_.skip_statement();
-    return {};
+    cursor_.take();
+    return {.body = ast::Assign{target.text, parse_method(cursor_, target, cursor_.identifier())}};
   }
 
   Command transaction(const std::string& verb) {

@@ -28,6 +28,8 @@ ast::Name parse_history(Cursor& cursor) {
 
 struct Options {
   bool drops_existing = false;
+  bool ignores_duplicates = false;
+  std::optional<ast::Placement> placement;
   std::optional<ast::Name> history;
 };
 
@@ -37,8 +39,9 @@ Options parse_storage_options(Cursor& cursor) {
   while (true) {
     if (cursor.accept("WITH (")) {
       while (!cursor.accept(")")) {
-        if (cursor.at("IGNORE_DUP_KEY = ON") || cursor.at("LEDGER = ON"))
-          cursor.postpone(upper(cursor.peek().text));
+        if (cursor.at("LEDGER = ON")) cursor.postpone("LEDGER");
+        if (cursor.at("IGNORE_DUP_KEY") && !cursor.at("= OFF", 1))
+          options.ignores_duplicates = true;
         options.drops_existing = options.drops_existing || cursor.at("DROP_EXISTING = ON");
         if (cursor.accept("SYSTEM_VERSIONING = ON")) {
           options.history = parse_history(cursor);
@@ -48,10 +51,12 @@ Options parse_storage_options(Cursor& cursor) {
           cursor.take();
         }
       }
+    } else if (cursor.accept("WITH IGNORE_DUP_KEY")) {
+      options.ignores_duplicates = true;
     } else if (cursor.accept("WITH FILLFACTOR =") ||
                !cursor.accept_any("ON TEXTIMAGE_ON FILESTREAM_ON").empty()) {
-      cursor.take();
-      if (cursor.at("(") && cursor.at_name(1)) cursor.skip_brackets();  // A partitioning column.
+      const std::string place = cursor.take().text;
+      if (cursor.at("(") && cursor.at_name(1)) options.placement = {place, cursor.column_list()[0]};
     } else {
       return options;
     }
@@ -78,18 +83,30 @@ void parse_references(Cursor& cursor, Constraint& key) {
   }
 }
 
-// Whether it is enforced. A columnstore index is kept as a name with no columns.
-bool parse_index_columns(Cursor& cursor, Constraint& index) {
-  cursor.accept_any("CLUSTERED NONCLUSTERED");
+void parse_index_kind(Cursor& cursor, Constraint& index) {
+  if (cursor.at_any("CLUSTERED NONCLUSTERED"))
+    index.clustered = iequals(cursor.take().text, "CLUSTERED");
   cursor.accept("HASH");
-  const bool columnstore = cursor.accept("COLUMNSTORE");
-  if (cursor.at("(") || (index.columns.empty() && !columnstore))
-    index.columns = cursor.column_list();
-  if (cursor.accept("INCLUDE")) cursor.column_list();
+  if (cursor.accept("COLUMNSTORE")) index.columnstore = true;
+}
+
+// Whether it is enforced. A columnstore index has no key, and includes its columns.
+bool parse_index_columns(Cursor& cursor, Constraint& index, DefineTable& table) {
+  parse_index_kind(cursor, index);
+  if (cursor.at("(") || (index.columns.empty() && !index.columnstore))
+    index.columns = cursor.column_list(&index.descending);
+  if (index.columnstore) index.included = std::exchange(index.columns, {});
+  if (cursor.accept("INCLUDE")) index.included = cursor.column_list();
+  if (cursor.at("ORDER (") && cursor.accept("ORDER")) cursor.skip_brackets();
   if (cursor.accept("WHERE")) index.expression = source_of(cursor, parse_condition);
   const bool enforced = !cursor.accept("NOT ENFORCED");
-  index.replaces = parse_storage_options(cursor).drops_existing;
-  if (columnstore) index.columns.clear();
+
+  const Options options = parse_storage_options(cursor);
+  index.replaces = options.drops_existing;
+  index.ignores_duplicates = options.ignores_duplicates;
+  // A table lies where its clustered index does.
+  if (options.placement && index.clustered.value_or(index.kind == Kind::PrimaryKey))
+    table.placement = options.placement;
   return enforced;
 }
 
@@ -105,10 +122,10 @@ void parse_constraint(Cursor& cursor, std::vector<std::string> columns, DefineTa
   if (cursor.accept("INDEX")) {
     constraint.name = cursor.identifier();
     constraint.kind = cursor.accept("UNIQUE") ? Kind::UniqueIndex : Kind::Index;
-    parse_index_columns(cursor, constraint);
+    parse_index_columns(cursor, constraint, table);
   } else if (const bool unique = cursor.accept("UNIQUE"); unique || cursor.accept("PRIMARY KEY")) {
     constraint.kind = unique ? Kind::Unique : Kind::PrimaryKey;
-    if (!parse_index_columns(cursor, constraint)) constraint.kind = Kind::Index;
+    if (!parse_index_columns(cursor, constraint, table)) constraint.kind = Kind::Index;
   } else if (cursor.accept("CHECK")) {
     cursor.accept("NOT FOR REPLICATION");
     cursor.expect("(");
@@ -153,14 +170,10 @@ ast::ColumnDefinition parse_column(Cursor& cursor, DefineTable& table) {
       column.identity = ast::Identity();
       if (!cursor.accept("(")) continue;
       column.identity->seed = cursor.integer();
-      cursor.expect(",");
-      column.identity->step = cursor.integer();
+      if (cursor.accept(",")) column.identity->step = cursor.integer();
       cursor.expect(")");
     } else if (cursor.accept("COLLATE")) {
-      const auto collation = find_collation(cursor.peek().text);
-      if (!collation) cursor.postpone("the collation " + cursor.peek().text);
-      column.collation = collation.value_or(Collation::Default);
-      cursor.identifier();
+      column.collation = cursor.collation();
     } else if (cursor.accept("GENERATED ALWAYS AS")) {
       if (!cursor.at("ROW")) cursor.postpone("ledger columns");
       cursor.take();
@@ -185,9 +198,8 @@ void parse_table_elements(Cursor& cursor, DefineTable& table) {
     if (cursor.at(")") && table.creates && !table.columns.empty())
       return;  // A trailing comma is allowed.
     if (cursor.accept("PERIOD FOR SYSTEM_TIME")) {
-      cursor.column_list();
-      if (!table.creates && table.columns.empty())
-        cursor.postpone("adding a period to columns that exist");
+      table.period = cursor.column_list();
+      if (table.period.size() != 2) cursor.unexpected();
     } else if (at_constraint(cursor)) {
       parse_constraint(cursor, {}, table);
     } else {
@@ -236,7 +248,9 @@ DefineTable parse_table_body(Cursor& cursor, ast::Name name) {
   cursor.expect("(");
   parse_table_elements(cursor, table);
   cursor.expect(")");
-  table.history = parse_storage_options(cursor).history;
+  const Options options = parse_storage_options(cursor);
+  table.history = options.history;
+  if (options.placement) table.placement = options.placement;
   return table;
 }
 
@@ -253,17 +267,12 @@ ast::Statement parse_create_table(Cursor& cursor) {
 
 ast::Statement parse_create_index(Cursor& cursor) {
   Constraint index{cursor.accept("UNIQUE") ? Kind::UniqueIndex : Kind::Index};
-  cursor.accept_any("CLUSTERED NONCLUSTERED");
-  const bool columnstore = cursor.accept("COLUMNSTORE");
+  parse_index_kind(cursor, index);
   cursor.expect("INDEX");
   index.name = cursor.identifier();
   cursor.expect("ON");
   DefineTable table{.name = cursor.name(), .creates = false};
-  if (columnstore) {
-    index.replaces = cursor.skip_statement().contains("DROP_EXISTING = ON");
-  } else {
-    parse_index_columns(cursor, index);
-  }
+  parse_index_columns(cursor, index, table);
   table.constraints.push_back(std::move(index));
   return {.body = std::move(table)};
 }
@@ -277,10 +286,18 @@ ast::Statement parse_alter_table(Cursor& cursor) {
     parse_table_elements(cursor, added);
     return {.body = std::move(added)};
   }
+  if (cursor.accept("SWITCH")) return {.body = parse_table_switch(cursor, alter.table)};
   if (!cursor.at("DROP PERIOD") && cursor.accept("DROP"))
     return {.body = parse_drops(cursor, alter)};
   if (cursor.at_any("CHECK NOCHECK ENABLE DISABLE")) {
     parse_switch(cursor, alter);
+  } else if (cursor.accept("DROP PERIOD FOR SYSTEM_TIME")) {
+    alter.kind = Alter::Kind::DropPeriod;
+  } else if (cursor.at("HIDDEN", 4) && cursor.accept("ALTER COLUMN")) {
+    alter.kind = Alter::Kind::Hidden;
+    alter.names = {cursor.identifier()};
+    alter.on = cursor.accept_any("ADD DROP") == "ADD";
+    cursor.expect("HIDDEN");
   } else if (cursor.accept("SET ( SYSTEM_VERSIONING =")) {
     alter.kind = Alter::Kind::Versioning;
     alter.on = cursor.on_or_off();
@@ -294,7 +311,7 @@ ast::Statement parse_alter_table(Cursor& cursor) {
       cursor.unexpected();
     parse_storage_options(cursor);
   } else {
-    if (cursor.at("ALTER COLUMN") && !cursor.at("HIDDEN", 4)) {
+    if (cursor.at("ALTER COLUMN")) {
       for (int i = 0; i < 3; ++i) cursor.take();
     } else if (!cursor.at_any("REBUILD SET")) {
       cursor.postpone("ALTER TABLE … " + upper(cursor.peek().text));

@@ -1,200 +1,159 @@
 #include "tsql/values/collation.hpp"
 
-#include <unicode/uchar.h>
-#include <unicode/unorm2.h>
-#include <unicode/utf8.h>
+#include <unicode/ucol.h>
+#include <unicode/uvernum.h>
 
 #include <algorithm>
-#include <array>
+#include <cstdint>
+#include <mutex>
+#include <vector>
 
 #include "core/text.hpp"
 #include "core/unicode.hpp"
+#include "tsql/values/latin_order.hpp"
 
 namespace weir::tsql {
-namespace {
 
-UChar32 next_character(std::string_view text, std::size_t& at) {
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
-  UChar32 character = 0;
-  U8_NEXT_OR_FFFD(bytes, at, text.size(), character);
-  return character;
-}
-
-UChar32 folded(UChar32 character) {
-  if (character < 0x80) return static_cast<unsigned char>(lower(static_cast<char>(character)));
-  return u_foldCase(character, U_FOLD_CASE_DEFAULT);
-}
-
-// Of a folded character, without its accent.
-int primary_weight(UChar32 character) {
-  constexpr UChar32 last_accented = 0x1FFF;
-  if (character >= 0x80 && character <= last_accented) {
-    UErrorCode status = U_ZERO_ERROR;
-    std::array<UChar, 8> parts{};
-    if (unorm2_getDecomposition(unorm2_getNFDInstance(&status), character, parts.data(), 8,
-                                &status) > 0) {
-      character = parts[0];
-    }
-  }
-  if (character >= 0x80) return character + 0x100;
-  const auto ascii = static_cast<char>(character);
-  return character + (is_digit(ascii) || is_letter(ascii) ? 0x80 : 0);
-}
-
-// What primary_weight gives for each ASCII character, once it is folded.
-constexpr std::array<std::uint8_t, 0x80> ascii_weights = [] {
-  std::array<std::uint8_t, 0x80> weights{};
-  for (std::size_t c = 0; c < weights.size(); ++c) {
-    const std::size_t small = c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c;
-    const bool is_word = (small >= 'a' && small <= 'z') || (small >= '0' && small <= '9');
-    weights[c] = static_cast<std::uint8_t>(small + (is_word ? 0x80 : 0));
-  }
-  return weights;
-}();
-
-template <class Char>
-class LikeMatcher {
-public:
-  using Text = std::basic_string_view<Char>;
-
-  // Only the case of ASCII letters is ignored here.
-  LikeMatcher(Text pattern, Text escape, Collation collation)
-      : pattern_(pattern), escape_(escape), collation_(collation) {}
-
-  // The text's trailing spaces may be left unmatched; the pattern's may not.
-  [[nodiscard]] bool matches(Text text) const {
-    for (;; text.remove_suffix(1)) {
-      if (matches_whole(text)) return true;
-      if (!text.ends_with(' ')) return false;
-    }
-  }
-
-private:
-  // On a mismatch, goes back to the last % and lets it take one character more.
-  [[nodiscard]] bool matches_whole(Text text) const {
-    std::size_t at = 0;
-    std::size_t retry_pattern = text.npos;
-    std::size_t retry_text = 0;
-    for (std::size_t read = 0; read < text.size();) {
-      if (at_wildcard(at)) {
-        retry_pattern = ++at;
-        retry_text = read;
-      } else if (at < pattern_.size() && matches_one(at, text[read])) {
-        ++read;
-      } else if (retry_pattern == text.npos) {
-        return false;
-      } else {
-        at = retry_pattern;
-        read = ++retry_text;
-      }
-    }
-    while (at_wildcard(at)) ++at;
-    return at == pattern_.size();
-  }
-
-  [[nodiscard]] bool same(Char a, Char b) const {
-    const auto small = [](int c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; };
-    return a == b || (collation_ == Collation::Default && small(a) == small(b));
-  }
-
-  [[nodiscard]] bool is_escape(Char unit) const {
-    return !escape_.empty() && same(escape_[0], unit);
-  }
-
-  [[nodiscard]] bool at_wildcard(std::size_t at) const {
-    return at < pattern_.size() && pattern_[at] == '%' && !is_escape('%');
-  }
-
-  // Moves `at` past one element of the pattern.
-  bool matches_one(std::size_t& at, Char unit) const {
-    const Char element = pattern_[at++];
-    if (is_escape(element)) return at < pattern_.size() && same(pattern_[at++], unit);
-    if (element != '[') return element == '_' || same(element, unit);
-    const std::size_t close = pattern_.find(']', at);
-    if (close == pattern_.npos) return false;
-    const bool negated = pattern_[at] == '^';
-    const auto weight = [&](Char c) {
-      return collation_ == Collation::Binary ? int{c} : primary_weight(folded(c));
-    };
-    bool found = false;
-    for (at += negated ? 1 : 0; at < close; ++at) {
-      if (at + 2 < close && pattern_[at + 1] == '-') {
-        found = found ||
-                (weight(unit) >= weight(pattern_[at]) && weight(unit) <= weight(pattern_[at + 2]));
-        at += 2;
-      } else {
-        found = found || same(pattern_[at], unit);
-      }
-    }
-    ++at;
-    return found != negated;
-  }
-
-  Text pattern_;
-  Text escape_;
-  Collation collation_;
+struct Collation::Rules {
+  std::string name;
+  Sensitivity sensitivity;
+  bool binary = false;
+  std::string encoding;
+  icu::LocalUCollatorPointer collator{nullptr};  // Null for the Latin1_General family.
 };
 
+namespace {
+
+struct Language {
+  std::string_view name;  // How the names of its collations start.
+  const char* locale;
+  std::string_view code_page;
+};
+
+// clang-format off
+constexpr Language languages[] = {
+    {"Latin1_General", nullptr, "1252"},  {"Albanian", "sq", "1250"},   {"Arabic", "ar", "1256"},
+    {"Chinese_PRC", "zh", "936"},         {"Croatian", "hr", "1250"},   {"Czech", "cs", "1250"},
+    {"Chinese_Taiwan_Stroke", "zh_Hant", "950"},                        {"Estonian", "et", "1257"},
+    {"Cyrillic_General", "ru", "1251"},   {"French", "fr_CA", "1252"},  {"Greek", "el", "1253"},
+    {"Danish_Norwegian", "da", "1252"},   {"Danish_Greenlandic", "da", "1252"},
+    {"Finnish_Swedish", "sv", "1252"},    {"Hebrew", "he", "1255"},     {"Hungarian", "hu", "1250"},
+    {"German_PhoneBook", "de@collation=phonebook", "1252"},             {"Icelandic", "is", "1252"},
+    {"Japanese", "ja", "932"},            {"Korean_Wansung", "ko", "949"},
+    {"Korean", "ko", "949"},              {"Latvian", "lv", "1257"},    {"Lithuanian", "lt", "1257"},
+    {"Modern_Spanish", "es", "1252"},     {"Norwegian", "nb", "1252"},  {"Polish", "pl", "1250"},
+    {"Romanian", "ro", "1250"},           {"Slovak", "sk", "1250"},     {"Slovenian", "sl", "1250"},
+    {"Traditional_Spanish", "es@collation=traditional", "1252"},        {"Thai", "th", "874"},
+    {"Turkish", "tr", "1254"},            {"Ukrainian", "uk", "1251"},  {"Vietnamese", "vi", "1258"},
+};
+// clang-format on
+
+icu::LocalUCollatorPointer open_collator(const char* locale, Sensitivity sensitivity) {
+  UErrorCode status = U_ZERO_ERROR;
+  icu::LocalUCollatorPointer collator(ucol_open(locale, &status));
+  ucol_setStrength(collator.getAlias(), sensitivity.to_accents ? UCOL_SECONDARY : UCOL_PRIMARY);
+  if (sensitivity.to_case)
+    ucol_setAttribute(collator.getAlias(), UCOL_CASE_LEVEL, UCOL_ON, &status);
+  return collator;
+}
+
+std::int32_t size_of(std::string_view text) { return static_cast<std::int32_t>(text.size()); }
+
 }  // namespace
+
+Collation::Collation() {
+  static const Collation usual = named("SQL_Latin1_General_CP1_CI_AS").value();
+  rules_ = usual.rules_;
+}
+
+// A name is a language, then perhaps a version or a code page, then flags: Polish_100_CI_AS_SC.
+std::optional<Collation> Collation::named(std::string_view name) {
+  static std::mutex mutex;
+  static NameMap<Rules> known;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = known.find(name); found != known.end()) return Collation(&found->second);
+
+  const bool is_legacy = istarts_with(name, "SQL_");
+  std::string_view rest = name.substr(is_legacy ? 4 : 0);
+  const auto* language = std::ranges::find_if(
+      languages, [&](const Language& one) { return istarts_with(rest, cat(one.name, "_")); });
+  if (language == std::end(languages)) return std::nullopt;
+  rest.remove_prefix(language->name.size() + 1);
+
+  Rules rules{.name = cat(is_legacy ? "SQL_" : "", language->name, "_", upper(rest)),
+              .encoding = cat("windows-", language->code_page)};
+  const std::vector<std::string> flags = split(upper(rest), "_");
+  for (const std::string& flag : flags) {
+    if (is_one_of(flag, "CP1250 CP1251 CP1253 CP1254 CP1255 CP1256 CP1257 CP437 CP850")) {
+      rules.encoding = lower(flag);
+    } else if (flag == "UTF8") {
+      rules.encoding = "UTF-8";
+    } else if (!is_one_of(flag, "CP1 PREF 90 100 140 XJIS CI CS AI AS KS WS VSS SC BIN BIN2")) {
+      return std::nullopt;
+    }
+  }
+
+  const auto has = [&](std::string_view flag) { return std::ranges::contains(flags, flag); };
+  rules.binary = has("BIN") || has("BIN2");
+  if (!rules.binary && (has("CI") == has("CS") || has("AI") == has("AS"))) return std::nullopt;
+  rules.sensitivity = {.to_case = !has("CI"), .to_accents = !has("AI")};
+  if (language->locale && !rules.binary)
+    rules.collator = open_collator(language->locale, rules.sensitivity);
+  return Collation(&known.emplace(name, std::move(rules)).first->second);
+}
+
+std::string Collation::library_version() { return U_ICU_VERSION_SHORT; }
+
+const std::string& Collation::name() const { return rules_->name; }
+bool Collation::ignores_case() const { return !rules_->sensitivity.to_case; }
+bool Collation::ignores_accents() const { return !rules_->sensitivity.to_accents; }
+bool Collation::is_binary() const { return rules_->binary; }
+bool Collation::uses_library() const { return rules_->collator.isValid() != 0; }
+const std::string& Collation::encoding() const { return rules_->encoding; }
+
+int Collation::compare(std::string_view a, std::string_view b) const {
+  a = trim_trailing_spaces(a);
+  b = trim_trailing_spaces(b);
+  if (rules_->binary) return a.compare(b);
+  if (!uses_library()) return compare_latin(a, b, rules_->sensitivity);
+
+  UErrorCode status = U_ZERO_ERROR;
+  return ucol_strcollUTF8(rules_->collator.getAlias(), a.data(), size_of(a), b.data(), size_of(b),
+                          &status);
+}
+
+std::string Collation::key(std::string_view text) const {
+  text = trim_trailing_spaces(text);
+  if (rules_->binary) return std::string(text);
+  if (!uses_library()) return latin_key(text, rules_->sensitivity);
+
+  const std::u16string units = to_utf16(text);
+  const auto write = [&](std::string& into) {
+    return ucol_getSortKey(rules_->collator.getAlias(), units.data(),
+                           static_cast<std::int32_t>(units.size()),
+                           reinterpret_cast<std::uint8_t*>(into.data()), size_of(into));
+  };
+  std::string bytes;
+  bytes.resize(static_cast<std::size_t>(write(bytes)));
+  write(bytes);
+  return bytes;
+}
+
+std::u16string Collation::searched(std::string_view text) const {
+  std::u16string units = ignores_case() ? to_utf16(unicode_upper(text)) : to_utf16(text);
+  if (ignores_accents()) std::ranges::transform(units, units.begin(), without_accent);
+  return units;
+}
 
 std::string_view trim_trailing_spaces(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-int compare_text(std::string_view a, std::string_view b, Collation collation) {
+bool same_name(std::string_view a, std::string_view b) {
   a = trim_trailing_spaces(a);
   b = trim_trailing_spaces(b);
-  if (collation == Collation::Binary) return a.compare(b);
-  std::size_t i = 0;
-  const std::size_t shorter = std::min(a.size(), b.size());
-  const bool ignores_case = collation == Collation::Default;
-  for (; i < shorter && is_ascii(a[i]) && is_ascii(b[i]); ++i) {
-    if (const int order = ascii_weights[static_cast<unsigned char>(a[i])] -
-                          ascii_weights[static_cast<unsigned char>(b[i])])
-      return order;
-    if (!ignores_case && a[i] != b[i]) break;
-  }
-  std::size_t j = i;
-  int by_accent = 0;
-  int by_case = 0;
-  while (i < a.size() && j < b.size()) {
-    const UChar32 left = next_character(a, i);
-    const UChar32 right = next_character(b, j);
-    if (left == right) continue;
-    if (const int order = primary_weight(folded(left)) - primary_weight(folded(right)))
-      return order;
-    if (by_accent == 0) by_accent = folded(left) - folded(right);
-    if (by_case == 0) by_case = right - left;  // Lower case first.
-  }
-  if (i < a.size() || j < b.size()) return i < a.size() ? 1 : -1;
-  return by_accent != 0 || collation == Collation::Default ? by_accent : by_case;
-}
-
-bool matches_like(std::string_view text, std::string_view pattern, std::string_view escape,
-                  Collation collation) {
-  const auto is_plain = [](std::string_view part) { return std::ranges::all_of(part, is_ascii); };
-  if (is_plain(text) && is_plain(pattern) && is_plain(escape))
-    return LikeMatcher(pattern, escape, collation).matches(text);
-  const auto units = [&](std::string_view part) {
-    return collation == Collation::Default ? to_utf16(unicode_upper(part)) : to_utf16(part);
-  };
-  return LikeMatcher<char16_t>(units(pattern), units(escape), collation).matches(units(text));
-}
-
-bool same_name(std::string_view a, std::string_view b) { return compare_text(a, b) == 0; }
-
-std::optional<Collation> find_collation(std::string_view name) {
-  const std::string text = upper(name);
-  if (text.contains("_CI_AS") || is_one_of(text, "DATABASE_DEFAULT CATALOG_DEFAULT"))
-    return Collation::Default;
-  if (text.contains("_CS_AS")) return Collation::CaseSensitive;
-  return text.contains("_BIN") ? std::optional(Collation::Binary) : std::nullopt;
-}
-
-std::string_view collation_name(Collation collation) {
-  static constexpr std::array<std::string_view, 3> names = {
-      "SQL_Latin1_General_CP1_CI_AS", "SQL_Latin1_General_CP1_CS_AS", "Latin1_General_BIN2"};
-  return names[static_cast<std::size_t>(collation)];
+  if (iequals(a, b)) return true;
+  return !std::ranges::all_of(a, is_ascii) && unicode_lower(a) == unicode_lower(b);
 }
 
 }  // namespace weir::tsql

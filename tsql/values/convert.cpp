@@ -6,12 +6,19 @@
 #include <cmath>
 #include <limits>
 
+#include <unicode/uchar.h>
+#include <utility>
 #include "core/encoding.hpp"
 #include "core/text.hpp"
 #include "core/unicode.hpp"
 #include "tsql/error.hpp"
 #include "tsql/values/collation.hpp"
+#include "tsql/values/hierarchy.hpp"
+#include "tsql/values/json_text.hpp"
+#include "tsql/values/spatial.hpp"
 #include "tsql/values/temporal.hpp"
+#include "tsql/values/variant.hpp"
+#include "tsql/values/xml.hpp"
 
 namespace weir::tsql {
 namespace {
@@ -36,8 +43,27 @@ bool in_range(Int128 number, const Type& type) {
   return number >= -limit && number < limit;
 }
 
+// A tab or a line break beside an exact number is a fault, as a stray one from a file should be.
+std::string_view without_spaces(std::string_view text) {
+  return trim_trailing_spaces(text.substr(std::min(text.find_first_not_of(' '), text.size())));
+}
+
+// Money takes a currency symbol before its digits, commas anywhere, and no digits at all.
+std::string money_digits(std::string_view written) {
+  std::u16string kept;
+  bool has_symbol = false;
+  for (const char16_t unit : to_utf16(trim(written))) {
+    const bool before_digits = kept.empty() || kept == u"-" || kept == u"+";
+    const bool is_symbol = unit == '\\' || u_charType(unit) == U_CURRENCY_SYMBOL;
+    if (before_digits && (unit == ' ' || (is_symbol && !std::exchange(has_symbol, true)))) continue;
+    if (unit != ',') kept += unit;
+  }
+  const std::string text = to_utf8(kept);
+  return text.empty() || is_one_of(text, "+ - . +. -.") ? "0" : text;
+}
+
 Datum text_to_integer(const std::string& whole, const Type& from, const Type& to) {
-  const std::string_view text = trim(whole);
+  const std::string_view text = without_spaces(whole);
   const bool bit = to.id == TypeId::Bit;
   if (const auto flag = parse_boolean(text); flag && bit) return std::int64_t{*flag};
   const std::string_view digits =
@@ -58,9 +84,9 @@ Datum text_to_integer(const std::string& whole, const Type& from, const Type& to
 
 Datum text_to_number(const std::string& whole, const Type& from, const Type& to) {
   if (to.is_integer()) return text_to_integer(whole, from, to);
-  std::string text(trim(whole));
-  if (to.is_money()) std::erase_if(text, [](char c) { return c == ',' || c == '$'; });
-  if (text.empty() && to.id != TypeId::Decimal) text = "0";
+  std::string text(to.is_float() ? trim(whole) : without_spaces(whole));
+  if (to.is_money()) text = money_digits(whole);
+  if (to.is_float()) text = text.empty() ? "0" : replace_all(lower(text), "d", "e");
   const auto approximate = parse_double(text);
   if (!approximate || (!to.is_float() && text.find_first_of("eE") != text.npos)) {
     if (!to.is_money()) bad_text(from, to);
@@ -139,6 +165,8 @@ std::string recoded(const std::string& bytes, const char* from, const char* to) 
 std::string to_whole_text(const Datum& value, const Type& from, const Type& to,
                           std::optional<int> style) {
   if (from.is_temporal()) return temporal_to_text(value, from, style);
+  if (from.id == TypeId::HierarchyId) return Hierarchy::decode(as_string(value)).text();
+  if (from.is_spatial()) return Shape::decode(as_string(value), from.id).text();
   if (from.is_float()) return float_to_text(as_double(value), style.value_or(0));
   if (from.is_money()) return money_to_text(as_decimal(value, from), style.value_or(0));
   if (from.is_number()) return as_decimal(value, from).text();
@@ -166,6 +194,9 @@ Datum to_text(const Datum& value, const Type& from, const Type& to, std::optiona
     if (from.is_integer() && from.id != TypeId::BigInt && !to.is_unicode())
       return fit_text("*", to);
     if (from.is_number()) overflow(from.is_integer() ? "expression" : spoken(from), to);
+    if (from.is_document())
+      raise(6354, cat("Target string size is too small to represent the ", upper(from.name()),
+                      " instance"));
     if (from.id == TypeId::UniqueIdentifier) {
       raise(8170, "Insufficient result space to convert uniqueidentifier value to char.");
     }
@@ -196,8 +227,10 @@ Datum to_bytes(const Datum& value, const Type& from, const Type& to, int style) 
   }
   if (from.id == TypeId::UniqueIdentifier) {
     bytes = swap_guid_order(from_hex(replace_all(as_string(value), "-", "")).value());
-  } else if (from.is_binary()) {
+  } else if (from.is_binary() || from.is_clr()) {
     bytes = as_string(value);
+  } else if (from.id == TypeId::Xml) {
+    bytes = "\xFF\xFE" + transcode(as_string(value), "UTF-8", "UTF-16LE");
   } else if (style == 0) {
     bytes = recoded(as_string(value), "UTF-8", text_encoding(from));
   } else {
@@ -218,10 +251,40 @@ Datum to_guid(const std::string& text) {
   return upper(*guid);
 }
 
+// To a type that is not a number, a time, text, bytes or a GUID.
+Datum to_structured(const Datum& value, const Type& from, const Type& to, int style) {
+  if (to.id == TypeId::Variant) return pack_variant(value, from);
+  const std::string& given = as_string(value);
+  if (to.id == TypeId::Json) return compact_json(json_document(given));
+  if (to.id == TypeId::Xml)
+    return stored_xml(from.is_binary() ? weir::decode_text(given) : given, style == 1);
+  if (to.id == TypeId::HierarchyId)
+    return (from.is_binary() ? Hierarchy::decode(given) : Hierarchy::parse(given)).bytes();
+  return from.is_binary() ? given
+                          : Shape::from_text(given).bytes(to.id, usual_reference_system(to.id));
+}
+
 enum class Conversion : std::uint8_t { Implicit, Explicit, Never, NotBuilt };
+
+Conversion structured_conversion(const Type& from, const Type& to) {
+  using enum Conversion;
+  if (to.id == TypeId::Variant) {
+    const bool fits =
+        from.id < TypeId::Json && from.size != max_length && from.id != TypeId::RowVersion;
+    return fits ? Implicit : Never;
+  }
+  if (from.id == TypeId::Variant) return to.id < TypeId::Json ? Explicit : Never;
+
+  const Type& other = from.id < to.id ? from : to;
+  if (!other.is_text() && !other.is_binary()) return Never;
+  if (from.id == TypeId::Json || to.id == TypeId::Json) return other.is_text() ? Implicit : Never;
+  return from.id < to.id ? Implicit : Explicit;
+}
 
 Conversion conversion_between(const Type& from, const Type& to) {
   using enum Conversion;
+  if (!from.is_null() && from.id != to.id && std::max(from.id, to.id) >= TypeId::Json)
+    return structured_conversion(from, to);
   if (from.is_null() || from.id == to.id || to.is_text()) return Implicit;
   if (from.is_text()) return to.is_binary() ? Explicit : Implicit;
   if (from.is_binary() || to.is_binary()) {
@@ -256,20 +319,28 @@ void check_conversion(const Type& from, const Type& to, bool is_explicit) {
   }
 }
 
-Datum convert(const Datum& value, const Type& from, const Type& to, std::optional<int> style) {
+Datum convert(const Datum& value, const Type& from, const Type& to, std::optional<int> style,
+              DateOrder order) {
   if (is_null(value) || from == to) return value;
+  if (from.id == TypeId::Variant) {
+    const TypedDatum held = unpack_variant(as_string(value));
+    check_conversion(held.type, to, true);
+    return convert(held.value, held.type, to, style, order);
+  }
+
+  if (to.id >= TypeId::Json) return to_structured(value, from, to, style.value_or(0));
   if (to.is_text()) return to_text(value, from, to, style);
   if (to.is_number()) return to_number(value, from, to);
-  if (to.is_temporal()) return to_temporal(value, from, to, style);
+  if (to.is_temporal()) return to_temporal(value, from, to, style, order);
   if (to.is_binary()) return to_bytes(value, from, to, style.value_or(0));
   if (from.is_binary()) return upper(guid_text(swap_guid_order(as_string(value))));
   return to_guid(as_string(value));
 }
 
 Datum convert_for_column(const Datum& value, const Type& from, const Type& to,
-                         std::string_view table, std::string_view column) {
+                         std::string_view table, std::string_view column, DateOrder order) {
   if (is_null(value) || from == to || to.size == max_length || !(to.is_text() || to.is_binary())) {
-    return convert(value, from, to);
+    return convert(value, from, to, {}, order);
   }
   const Type unbounded = to.is_text() ? text_type(to.is_unicode()) : Type::of(TypeId::VarBinary);
   const Datum whole = convert(value, from, unbounded);
@@ -277,18 +348,39 @@ Datum convert_for_column(const Datum& value, const Type& from, const Type& to,
   if (too_long(text, to) &&
       (to.is_binary() || too_long(std::string(trim_trailing_spaces(text)), to))) {
     if (from.is_number()) overflow("expression", to);
-    raise(2628, cat("String or binary data would be truncated in table '", table, "', column '",
-                    column, "'. Truncated value: '",
-                    to.is_text()
-                        ? utf16_substring(text, 0, static_cast<std::size_t>(std::min(to.size, 100)))
-                        : "",
-                    "'."));
+    const auto kept = static_cast<std::size_t>(to.is_text() ? to.size : 0);
+    raise_truncation(table, column, utf16_substring(text, 0, kept));
   }
   return to.is_text() ? convert(whole, unbounded, to) : convert(value, from, to);
 }
 
+void raise_truncation(std::string_view table, std::string_view column, std::string_view kept) {
+  raise(2628, cat("String or binary data would be truncated in table '", table, "', column '",
+                  column, "'. Truncated value: '", utf16_substring(kept, 0, 100), "'."));
+}
+
+std::string fit_utf8(std::string text, const Type& to) {
+  const auto size = static_cast<std::size_t>(to.size);
+  if (text.size() > size)
+    text.resize(std::min(size, find_invalid_utf8(std::string_view(text).substr(0, size))));
+  if (to.id == TypeId::Char) text.resize(size, ' ');
+  return text;
+}
+
+std::string encode_text(const std::string& text, const std::string& encoding) {
+  return recoded(text, "UTF-8", encoding.c_str());
+}
+
+std::string decode_text(const std::string& bytes, const std::string& encoding) {
+  return recoded(bytes, encoding.c_str(), "UTF-8");
+}
+
 std::string display(const Datum& value, const Type& type) {
   if (is_null(value)) return "<NULL>";
+  if (type.id == TypeId::Variant) {
+    const TypedDatum held = unpack_variant(as_string(value));
+    return display(held.value, held.type);
+  }
   return to_whole_text(value, type, text_type(true),
                        type.is_binary() ? std::optional(1) : std::nullopt);
 }

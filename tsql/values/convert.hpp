@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "core/time_parser.hpp"
 #include "tsql/values/type.hpp"
 
 namespace weir::tsql {
@@ -12,11 +13,20 @@ void check_conversion(const Type& from, const Type& to, bool is_explicit);
 
 // As CAST and CONVERT do it: numbers and times round, text and bytes are cut to fit, and a value
 // that has no counterpart raises.
-Datum convert(const Datum& value, const Type& from, const Type& to, std::optional<int> style = {});
+// `order` is how a date in text is read if no style says.
+Datum convert(const Datum& value, const Type& from, const Type& to, std::optional<int> style = {},
+              DateOrder order = {});
+// Between the text of a varchar and its bytes under a collation.
+std::string encode_text(const std::string& text, const std::string& encoding);
+std::string decode_text(const std::string& bytes, const std::string& encoding);
 
+// Cuts or pads text for a char or a varchar whose length counts the bytes of UTF-8.
+std::string fit_utf8(std::string text, const Type& to);
 // As storing in a column does it: text or bytes that do not fit raise, unless only spaces are lost.
 Datum convert_for_column(const Datum& value, const Type& from, const Type& to,
-                         std::string_view table, std::string_view column);
+                         std::string_view table, std::string_view column, DateOrder order = {});
+[[noreturn]] void raise_truncation(std::string_view table, std::string_view column,
+                                   std::string_view kept);
 
 // For messages and PRINT.
 std::string display(const Datum& value, const Type& type);

@@ -186,6 +186,16 @@ std::string json_scalar(std::string_view value) {
   return to_utf8(text + to_utf16(value));
 }
 
+std::string compact_json(std::string_view value) {
+  std::string out;
+  for (Scanner scanner{value}; scanner.skip_space(), scanner.at < value.size();) {
+    const std::size_t start = scanner.at;
+    if (!scanner.string()) ++scanner.at;
+    out += value.substr(start, scanner.at - start);
+  }
+  return out;
+}
+
 std::string json_escaped(std::string_view text) {
   std::string out;
   for (const char c : text) {

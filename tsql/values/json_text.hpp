@@ -46,6 +46,8 @@ inline bool is_container(std::string_view value) { return json_type(value) >= Js
 std::vector<JsonMember> json_members(std::string_view container);
 // A string without its quotes and escapes; anything else as it is.
 std::string json_scalar(std::string_view value);
+// Without the spaces between its parts.
+std::string compact_json(std::string_view value);
 // Without quotes around it.
 std::string json_escaped(std::string_view text);
 

@@ -6,7 +6,10 @@
 
 #include "core/encoding.hpp"
 #include "core/text.hpp"
+#include "core/unicode.hpp"
 #include "tsql/values/collation.hpp"
+#include "tsql/values/latin_order.hpp"
+#include "tsql/values/variant.hpp"
 
 namespace weir::tsql {
 namespace {
@@ -22,9 +25,7 @@ template <class Sink>
 auto store(const Datum& value, const Type& type, const Sink& sink) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return sink.integer(*integer);
   if (const auto* real = std::get_if<double>(&value)) return sink.real(*real);
-  if (const auto* bytes = std::get_if<std::string>(&value)) {
-    return type.is_binary() ? sink.blob(*bytes) : sink.text(*bytes);
-  }
+  if (const auto* bytes = std::get_if<std::string>(&value)) return sink.text(*bytes);
   if (is_null(value)) return sink.null();
   const Int128 wide = std::get<Int128>(value);
   if (type.id == TypeId::DateTimeOffset) {
@@ -43,7 +44,8 @@ struct LiteralSink {
   static std::string real(double /*number*/) { throw std::logic_error("a float has no literal"); }
   static std::string blob(const std::string& bytes) { return cat("x'", to_hex(bytes), "'"); }
   static std::string text(const std::string& text) {
-    return text.contains('\0') ? cat("CAST(", blob(text), " AS TEXT)") : enclose(text, '\'', '\'');
+    const bool is_plain = !text.contains('\0') && find_invalid_utf8(text) == text.npos;
+    return !is_plain ? cat("CAST(", blob(text), " AS TEXT)") : enclose(text, '\'', '\'');
   }
 };
 
@@ -87,43 +89,60 @@ int compare_instants(std::string_view a, std::string_view b) {
   return a.substr(0, instant_digits).compare(b.substr(0, instant_digits));
 }
 
-// SQL Server orders GUIDs by their last group first, and the first three byte by byte backwards.
-int compare_guids(std::string_view a, std::string_view b) {
-  if (a.size() != 36 || b.size() != 36) return a.compare(b);
-  for (const std::size_t at :
-       {24U, 26U, 28U, 30U, 32U, 34U, 19U, 21U, 16U, 14U, 11U, 9U, 6U, 4U, 2U, 0U}) {
-    if (const int order = a.substr(at, 2).compare(b.substr(at, 2))) return order;
-  }
-  return 0;
+std::string_view without_trailing_zeros(std::string_view bytes) {
+  return bytes.substr(0, bytes.find_last_not_of('\0') + 1);
+}
+
+std::string_view view_of(const void* start, int size) {
+  return {static_cast<const char*>(start), static_cast<std::size_t>(size)};
 }
 
 template <int (*Compare)(std::string_view, std::string_view)>
 void add_collation(sqlite::Connection& connection, const char* name) {
   sqlite3_create_collation(connection.handle(), name, SQLITE_UTF8, nullptr,
                            [](void*, int a_size, const void* a, int b_size, const void* b) {
-                             return Compare(
-                                 {static_cast<const char*>(a), static_cast<std::size_t>(a_size)},
-                                 {static_cast<const char*>(b), static_cast<std::size_t>(b_size)});
+                             return Compare(view_of(a, a_size), view_of(b, b_size));
                            });
 }
 
-template <Collation Rule>
+template <bool ToCase>
 int compare_texts(std::string_view a, std::string_view b) {
-  return compare_text(a, b, Rule);
+  return compare_latin(trim_trailing_spaces(a), trim_trailing_spaces(b), {.to_case = ToCase});
+}
+
+int compare_under(void* collation, int a_size, const void* a, int b_size, const void* b) {
+  return static_cast<Collation*>(collation)->compare(view_of(a, a_size), view_of(b, b_size));
+}
+
+// Those of SQL Server's collations that have no short name here go by their own.
+void add_named_collation(void* /*data*/, sqlite3* connection, int /*encoding*/, const char* name) {
+  const auto collation = Collation::named(name);
+  if (!collation) return;
+  sqlite3_create_collation_v2(connection, name, SQLITE_UTF8, new Collation(*collation),
+                              compare_under,
+                              [](void* held) { delete static_cast<Collation*>(held); });
+}
+
+std::string sqlite_name_of(const Collation& collation) {
+  if (collation.is_binary()) return "RTRIM";
+  if (collation.uses_library() || collation.ignores_accents()) return collation.name();
+  return collation.ignores_case() ? "weir_ci" : "weir_cs";
 }
 
 }  // namespace
 
 std::string_view storage_class(const Type& type) {
-  if (type.is_binary() || is_wide_decimal(type)) return "BLOB";
+  if (is_wide_decimal(type)) return "BLOB";
   if (type.is_float()) return "REAL";
   return collate_clause(type).empty() ? "INTEGER" : "TEXT";
 }
 
-std::string_view collate_clause(const Type& type, Collation collation) {
-  static constexpr std::array<std::string_view, 3> for_text = {
-      " COLLATE weir_ci", " COLLATE weir_cs", " COLLATE RTRIM"};
-  if (type.is_text()) return for_text[static_cast<std::size_t>(collation)];
+std::string collate_clause(const Type& type, const std::optional<Collation>& collation) {
+  if (type.is_text())
+    return " COLLATE " + (collation ? sqlite_name_of(*collation) : "weir_database");
+  if (type.is_binary() || type.is_clr()) return " COLLATE weir_bytes";
+  if (type.is_document()) return " COLLATE BINARY";
+  if (type.id == TypeId::Variant) return " COLLATE weir_variant";
   if (type.id == TypeId::UniqueIdentifier) return " COLLATE weir_guid";
   return type.id == TypeId::DateTimeOffset ? " COLLATE weir_instant" : "";
 }
@@ -137,9 +156,41 @@ bool stored_alike(const Type& a, const Type& b) {
          both(&Type::is_binary) || (dated(a) && dated(b));
 }
 
-void register_collations(sqlite::Connection& connection) {
-  add_collation<compare_texts<Collation::Default>>(connection, "weir_ci");
-  add_collation<compare_texts<Collation::CaseSensitive>>(connection, "weir_cs");
+int compare_bytes(std::string_view a, std::string_view b) {
+  return without_trailing_zeros(a).compare(without_trailing_zeros(b));
+}
+
+// SQL Server orders GUIDs by their last group first, and the first three byte by byte backwards.
+int compare_guids(std::string_view a, std::string_view b) {
+  if (a.size() != 36 || b.size() != 36) return a.compare(b);
+  for (const std::size_t at :
+       {24U, 26U, 28U, 30U, 32U, 34U, 19U, 21U, 16U, 14U, 11U, 9U, 6U, 4U, 2U, 0U}) {
+    if (const int order = a.substr(at, 2).compare(b.substr(at, 2))) return order;
+  }
+  return 0;
+}
+
+std::string equality_key(const Datum& value, const Type& type, const Collation& collation) {
+  if (const auto* integer = std::get_if<std::int64_t>(&value))
+    return {reinterpret_cast<const char*>(integer), sizeof *integer};
+  if (const auto* real = std::get_if<double>(&value))
+    return *real == 0 ? "0" : format_double(*real);
+  if (const auto* wide = std::get_if<Int128>(&value))
+    return ordered_bytes(type.id == TypeId::DateTimeOffset ? *wide / 10'000 : *wide);
+
+  if (type.is_text()) return collation.key(as_string(value));
+  if (type.id == TypeId::Variant) return variant_key(as_string(value));
+  return std::string(without_trailing_zeros(as_string(value)));
+}
+
+void register_collations(sqlite::Connection& connection, Collation& of_database) {
+  sqlite3_create_collation(connection.handle(), "weir_database", SQLITE_UTF8, &of_database,
+                           compare_under);
+  sqlite3_collation_needed(connection.handle(), nullptr, add_named_collation);
+  add_collation<compare_texts<false>>(connection, "weir_ci");
+  add_collation<compare_texts<true>>(connection, "weir_cs");
+  add_collation<compare_bytes>(connection, "weir_bytes");
+  add_collation<compare_variants>(connection, "weir_variant");
   add_collation<compare_guids>(connection, "weir_guid");
   add_collation<compare_instants>(connection, "weir_instant");
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/sqlite.hpp"
+#include "tsql/values/collation.hpp"
 #include "tsql/values/type.hpp"
 
 struct sqlite3_context;
@@ -16,16 +17,24 @@ struct sqlite3_value;
 //   decimals of up to 18 digits    INTEGER, scaled; money too
 //   longer decimals                a 16-byte BLOB that sorts by value
 //   datetimeoffset                 TEXT, under a collation that compares only the instant
-//   text and GUIDs                 TEXT, under a collation of their own
+//   text, GUIDs and sql_variant    TEXT, under a collation of their own
+//   bytes                          TEXT too, since trailing zeros do not count, and SQLite
+//                                  applies no collation to a BLOB
 // Databases on disk depend on all of this.
 namespace weir::tsql {
 
 std::string_view storage_class(const Type& type);
 // " COLLATE …", or nothing for a type that compares as it is stored.
-std::string_view collate_clause(const Type& type, Collation collation = {});
+// Text with no collation of its own has the database's.
+std::string collate_clause(const Type& type, const std::optional<Collation>& collation = {});
 // Whether a value of one type is stored exactly as the same value of the other.
 bool stored_alike(const Type& a, const Type& b);
-void register_collations(sqlite::Connection& connection);
+// `of_database` must last as long as the connection, and may change between statements.
+void register_collations(sqlite::Connection& connection, Collation& of_database);
+int compare_bytes(std::string_view a, std::string_view b);
+int compare_guids(std::string_view a, std::string_view b);
+// Bytes that are the same for just those values of the type that compare as equal.
+std::string equality_key(const Datum& value, const Type& type, const Collation& collation);
 
 // 16 bytes that sort as the number does.
 std::string ordered_bytes(Int128 number);

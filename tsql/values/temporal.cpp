@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include <algorithm>
+#include <array>
+#include <vector>
 #include "core/text.hpp"
 #include "core/time_format.hpp"
 #include "core/time_parser.hpp"
@@ -17,8 +20,9 @@ Ticks rounded(Ticks ticks, Ticks unit) { return (ticks + (unit / 2)) / unit * un
                  " data type resulted in an out-of-range value."));
 }
 
-DateOrder order_of(int style) {
+DateOrder order_of(int style, DateOrder usual) {
   switch (style % 100) {
+    case 0: return usual;
     case 2:
     case 11: return DateOrder::YearMonthDay;
     case 3:
@@ -28,9 +32,41 @@ DateOrder order_of(int style) {
   }
 }
 
-Timestamp parse_literal(const std::string& text, const Type& from, const Type& to, int style) {
+// The three numbers of a date such as 31/12/2030, if the text starts with one.
+std::vector<std::string> date_numbers(std::string_view text) {
+  std::string date(text.substr(0, text.find_first_not_of("0123456789/-.")));
+  std::ranges::replace_if(date, [](char c) { return !is_digit(c); }, '/');
+  std::vector<std::string> numbers = split(date, "/");
+  if (numbers.size() != 3) numbers.clear();
+  return numbers;
+}
+
+std::optional<TimeFields> read_fields(std::string_view text, const Type& to, int style,
+                                      DateOrder usual) {
+  const DateOrder order = order_of(style, usual);
+  if (style == 0 && order == DateOrder::MonthDayYear) return parse_time_fields(text);
+  const std::vector<std::string> numbers = date_numbers(text);
+  if (numbers.empty()) return parse_time_fields(text, order);
+
+  // The numeric styles come in pairs: 3 takes a year of two digits, and 103 one of four.
+  const bool year_leads = numbers[0].size() == 4;
+  const bool has_century = year_leads || numbers[2].size() == 4;
+  const bool is_paired = std::ranges::contains(std::array{1, 2, 3, 4, 5, 10, 11}, style % 100);
+  if (is_paired && has_century != (style > 100)) return std::nullopt;
+
+  // Where days come before months, the old datetime types read 2030-01-02 as the first of February.
+  if (year_leads && order == DateOrder::DayMonthYear && to.is_legacy_datetime() &&
+      !text.contains('T')) {
+    const std::string swapped = cat(numbers[0], "-", numbers[2], "-", numbers[1]);
+    return parse_time_fields(cat(swapped, text.substr(swapped.size())));
+  }
+  return parse_time_fields(text, order);
+}
+
+Timestamp parse_literal(const std::string& text, const Type& from, const Type& to, int style,
+                        DateOrder order) {
   if (trim(text).empty()) return {year_1900};
-  const auto fields = parse_time_fields(text, order_of(style));
+  const auto fields = read_fields(trim(text), to, style, order);
   const bool legacy = to.is_legacy_datetime();
   const bool too_fine = legacy && fields && fields->fraction_digits > 3;
   const auto midnight = fields && fields->date ? to_ticks(*fields->date) : year_1900;
@@ -112,10 +148,11 @@ std::optional<Datum> fit_temporal(Timestamp stamp, const Type& to) {
   return pack_datetimeoffset(stamp);
 }
 
-Datum to_temporal(const Datum& value, const Type& from, const Type& to, std::optional<int> style) {
+Datum to_temporal(const Datum& value, const Type& from, const Type& to, std::optional<int> style,
+                  DateOrder order) {
   Timestamp stamp;
   if (from.is_text()) {
-    stamp = parse_literal(as_string(value), from, to, style.value_or(0));
+    stamp = parse_literal(as_string(value), from, to, style.value_or(0), order);
   } else if (from.is_temporal()) {
     stamp = as_timestamp(value, from);
     if (style == 1 && to.id != TypeId::DateTimeOffset) stamp.ticks = stamp.utc();

@@ -16,7 +16,7 @@ struct TypeInfo {
 };
 
 // In the order of TypeId.
-constexpr std::array<TypeInfo, 25> type_infos = {{
+constexpr std::array<TypeInfo, 31> type_infos = {{
     {"int", 10},
     {"binary", max_length},
     {"varbinary", max_length},
@@ -42,15 +42,17 @@ constexpr std::array<TypeInfo, 25> type_infos = {{
     {"datetime", 0, 3},
     {"datetime2", 0, 7},
     {"datetimeoffset", 0, 7},
+    {"json", max_length},
+    {"xml", max_length},
+    {"sql_variant", 8016},
+    {"hierarchyid", 892},
+    {"geography", max_length},
+    {"geometry", max_length},
 }};
 
 constexpr int offset_bias = 2048;
 
 bool has_length(const Type& type) { return type.between(TypeId::Binary, TypeId::NVarChar); }
-
-bool has_fraction_scale(const Type& type) {
-  return type.id == TypeId::Time || type.id >= TypeId::DateTime2;
-}
 
 int length_limit(const Type& type) { return type.is_unicode() ? 4000 : 8000; }
 
@@ -109,7 +111,7 @@ Type Type::named(std::string_view name, const std::vector<int>& arguments, int d
     if (type.scale < 0 || type.scale > type.size) {
       raise(192, "The scale must be less than or equal to the precision.");
     }
-  } else if (has_fraction_scale(type)) {
+  } else if (type.has_fraction_scale()) {
     type.scale = argument(0, 7);
     if (type.scale < 0 || type.scale > 7)
       raise(1002, cat("Specified scale ", type.scale, " is invalid."));
@@ -124,6 +126,8 @@ Type Type::named(std::string_view name, const std::vector<int>& arguments, int d
 }
 
 int Type::byte_size() const {
+  if (id >= TypeId::Json) return size;
+
   const int for_time = scale < 3 ? 3 : scale < 5 ? 4 : 5;
   switch (id) {
     case TypeId::Bit:
@@ -149,7 +153,7 @@ std::string_view Type::name() const { return type_infos[static_cast<std::size_t>
 std::string Type::text() const {
   if (has_length(*this)) return cat(name(), "(", size == max_length ? "max" : cat(size), ")");
   if (id == TypeId::Decimal) return cat("decimal(", size, ",", scale, ")");
-  return has_fraction_scale(*this) ? cat(name(), "(", scale, ")") : std::string(name());
+  return has_fraction_scale() ? cat(name(), "(", scale, ")") : std::string(name());
 }
 
 Type text_type(bool unicode, std::int64_t length) {
@@ -177,7 +181,7 @@ Type common_type(const Type& a, const Type& b) {
   } else if (a.id == TypeId::Decimal && b.is_number()) {
     const int scale = std::max(a.scale, b.scale);
     type = decimal_type(std::max(a.size - a.scale, b.size - b.scale) + scale, scale);
-  } else if (has_fraction_scale(a) && b.is_temporal()) {
+  } else if (a.has_fraction_scale() && b.is_temporal()) {
     type.scale = std::max(a.scale, b.scale);
   }
   return type;

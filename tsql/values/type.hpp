@@ -39,10 +39,13 @@ enum class TypeId : std::uint8_t {
   DateTime,
   DateTime2,
   DateTimeOffset,
+  Json,
+  Xml,
+  Variant,
+  HierarchyId,
+  Geography,
+  Geometry,
 };
-
-// How text compares. Where two meet, the later one wins.
-enum class Collation : std::uint8_t { Default, CaseSensitive, Binary };
 
 constexpr int max_length = -1;  // As in varchar(max).
 
@@ -74,6 +77,14 @@ struct Type {
     return between(TypeId::SmallDateTime, TypeId::DateTime);
   }
 
+  [[nodiscard]] bool has_fraction_scale() const {
+    return id == TypeId::Time || between(TypeId::DateTime2, TypeId::DateTimeOffset);
+  }
+  [[nodiscard]] bool is_document() const { return between(TypeId::Json, TypeId::Xml); }
+  [[nodiscard]] bool is_spatial() const { return between(TypeId::Geography, TypeId::Geometry); }
+  // The types that SQL Server defines in .NET. Their values are bytes.
+  [[nodiscard]] bool is_clr() const { return between(TypeId::HierarchyId, TypeId::Geometry); }
+  [[nodiscard]] bool is_comparable() const { return !is_document() && !is_spatial(); }
   // What SQL Server takes to store it, at most; -1 for max.
   [[nodiscard]] int byte_size() const;
   [[nodiscard]] std::string_view name() const;  // "varchar"
@@ -92,7 +103,7 @@ Type common_type(const Type& a, const Type& b);
 //   std::int64_t  integers; and ticks, for date and time types
 //   Int128        the units of a decimal or of money; a datetimeoffset, packed
 //   double        real and float
-//   std::string   text as UTF-8, bytes, and a GUID in upper case
+//   std::string   text, xml and json as UTF-8; bytes; a GUID in upper case; a sql_variant, packed
 using Datum = std::variant<std::monostate, std::int64_t, Int128, double, std::string>;
 using Row = std::vector<Datum>;
 

@@ -18,6 +18,7 @@ SAMPLES = {
     "control-table": ["LoadStock"],
     "deltalake": ["Deltalake"],
     "metadata-driven": ["LoadTables"],
+    "native-cdc": ["LoadPrices"],
     "postgres": ["LoadOrders"],
     "rest": ["RestAPI"],
     "router": ["Upload", "Router"],

@@ -35,6 +35,16 @@ class TdsServer:
         assert self.process.wait(HANG_SECONDS) == 0, self.log.read_text()
 
 
+def certificate_options(factory):
+    """Makes cert.pem, which is good for loopback, and gives the options that serve with it."""
+    certificate, key = str(factory.root / "cert.pem"), str(factory.root / "key.pem")
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=weir"
+    request += " -addext subjectAltName=IP:127.0.0.1"
+    command = [*request.split(), "-out", certificate, "-keyout", key]
+    subprocess.run(command, check=True, capture_output=True)
+    return "--tls-cert", certificate, "--tls-key", key
+
+
 @contextlib.contextmanager
 def run_tds_server(factory, *args, listen="127.0.0.1:0", password=PASSWORD):
     """Serves the service `db`. It fails on leaving if the server has crashed, or will not stop."""

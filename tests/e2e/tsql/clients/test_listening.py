@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import secrets
 import signal
 import socket
 import struct
@@ -14,7 +13,7 @@ from bare_tds import BareClient, errors, is_accepted, wide
 from harness import HANG_SECONDS
 from served_shop import items, make_shop, serve_shop
 from sql_activities import non_query, output_of
-from tds_server import PASSWORD, run_tds_server
+from tds_server import PASSWORD, certificate_options, run_tds_server
 
 shop = pytest.fixture(serve_shop)
 
@@ -107,14 +106,12 @@ def test_the_database_goes_by_several_names(shop):
             assert_serves(client.login(database=name))
 
 
-def test_off_loopback_a_client_must_encrypt(factory):
-    # Other machines can reach this server while it lasts, so its password is a real secret.
-    password = secrets.token_hex()
-    with run_tds_server(make_shop(factory), listen="0.0.0.0:0", password=password) as server:
+def test_with_a_certificate_a_client_must_encrypt(factory):
+    with run_tds_server(make_shop(factory), *certificate_options(factory)) as server:
         with BareClient(server) as client:
             assert client.greet(tds.LOGIN_ONLY) == tds.MUST_ENCRYPT
         with BareClient(server) as client:
-            assert not is_accepted(client.try_login(password=password))
+            assert not is_accepted(client.try_login())
 
 
 # Beside other processes

@@ -7,7 +7,7 @@ import pytest
 from harness import HANG_SECONDS
 from served_shop import items, make_shop, serve_shop
 from store_servers import program
-from tds_server import PASSWORD, USER, run_tds_server
+from tds_server import PASSWORD, USER, certificate_options, run_tds_server
 
 shop = pytest.fixture(serve_shop)
 
@@ -83,11 +83,6 @@ def test_a_certificate_that_weir_made_is_not_trusted_unasked(shop):
 
 
 def test_a_given_certificate_can_be_verified(factory):
-    certificate, key = str(factory.root / "cert.pem"), str(factory.root / "key.pem")
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=weir"
-    request += " -addext subjectAltName=IP:127.0.0.1"
-    command = [*request.split(), "-out", certificate, "-keyout", key]
-    subprocess.run(command, check=True, capture_output=True)
-
-    with run_tds_server(make_shop(factory), "--tls-cert", certificate, "--tls-key", key) as server:
+    certificate = str(factory.root / "cert.pem")
+    with run_tds_server(make_shop(factory), *certificate_options(factory)) as server:
         assert sqlcmd(server, LIST, "-N", "true", SSL_CERT_FILE=certificate)[0] == "pen,ink"

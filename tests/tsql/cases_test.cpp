@@ -13,12 +13,15 @@ namespace {
 
 class TestDatabase {
 public:
-  TestDatabase() { open(true); }
+  explicit TestDatabase(bool time_passes = false) {
+    const Ticks noon = parse_timestamp("2030-01-31T12:00:00Z")->ticks;
+    clock_ = time_passes ? Clock::starting_at(noon) : Clock::frozen_at(noon);
+    open(true);
+  }
 
   std::unique_ptr<Database> open(bool fresh = false, std::stop_token stop = {}) {
-    const Clock clock = Clock::frozen_at(parse_timestamp("2030-01-31T12:00:00Z")->ticks);
     if (fresh) sqlite::Connection(file_).execute("PRAGMA journal_mode = WAL");
-    return open_tsql({file_, "test", clock, std::move(stop), Reporter()}, fresh);
+    return open_tsql({file_, "test", clock_, std::move(stop), Reporter()}, fresh);
   }
 
   // The last result set, as arrays.
@@ -37,6 +40,7 @@ public:
   }
 
 private:
+  Clock clock_;
   tests::Scratch scratch_;
   Path file_ = scratch_.path / "test.db";
 };
@@ -46,7 +50,7 @@ private:
 TEST_CASE("T-SQL matches its case files") {
   for (const auto& [place, json] : tests::read_cases("tests/tsql/cases")) {
     const std::string& id = json["id"].string();
-    TestDatabase database;
+    TestDatabase database(json["setup"].string().contains("WAITFOR"));
     std::string outcome;
     std::string detail;
     try {

@@ -180,7 +180,7 @@ void create_functions(Binder& binder, const Capture& capture, const std::vector<
       IIF(@row_filter_option = 'all with mask' AND __$operation <> 1 AND __$first <> 2, __$masks, NULL) AS __$update_mask, )",
                   list_of(capture.columns), R"(
     FROM (SELECT *, ROW_NUMBER() OVER in_order AS __$place, FIRST_VALUE(__$operation) OVER in_order AS __$first,
-        COUNT(*) OVER of_key AS __$count, sys.fn_cdc_merge_masks(__$update_mask) OVER of_key AS __$masks)",
+        COUNT(*) OVER of_key AS __$count, fn_cdc_merge_masks(__$update_mask) OVER of_key AS __$masks)",
                   rows("'all', 'all with mask', 'all with merge'"),
                   " WINDOW of_key AS (PARTITION BY ", list_of(key), R"(),
         in_order AS (of_key ORDER BY __$start_lsn, __$seqval, __$operation)) AS changes

@@ -6,6 +6,16 @@
 
 namespace weir::tsql {
 
+int severity_of(int number) {
+  const auto is_among = [&](std::initializer_list<int> numbers) {
+    return std::ranges::contains(numbers, number);
+  };
+  if (is_among({3701, 4060})) return 11;
+  if (number == 1205) return 13;
+  if (is_among({2601, 2627, 18456})) return 14;
+  return is_among({102, 105, 137, 156, 174, 195}) ? 15 : 16;
+}
+
 void raise(int number, std::string message, std::string hint) {
   throw SqlError(number, std::move(message), std::move(hint));
 }

@@ -7,6 +7,9 @@
 
 namespace weir::tsql {
 
+// SQL Server's severity for the error of this number.
+int severity_of(int number);
+
 // An error as SQL Server words and numbers it. Its `code` is that number.
 struct SqlError : Error {
   SqlError(int error_number, std::string text, std::string hint_text = {})
@@ -14,7 +17,7 @@ struct SqlError : Error {
         number(error_number) {}
 
   int number;
-  int severity = 16;
+  int severity = severity_of(number);
   int state = 1;
   bool thrown = false;     // By THROW, which ends the batch whatever the number.
   std::string procedure;   // Where it arose, if in one.

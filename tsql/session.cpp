@@ -107,6 +107,8 @@ std::unique_ptr<BulkLoad> Session::load(std::string_view table,
 
 std::int64_t Session::open_transactions() const { return state_->context.transaction_count; }
 
+bool Session::counts_rows() const { return !state_->context.settings.no_count; }
+
 bool Session::settle() {
   Context& context = state_->context;
   const bool open = std::exchange(context.transaction_count, 0) > 0;

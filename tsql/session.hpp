@@ -76,6 +76,8 @@ public:
 
   // As @@TRANCOUNT gives it.
   [[nodiscard]] std::int64_t open_transactions() const;
+  // False under SET NOCOUNT ON.
+  [[nodiscard]] bool counts_rows() const;
   // Makes what was committed survive a power cut.
   void sync();
   // The same, at the end of a piece of work. Returns whether it had to roll back a transaction that

@@ -74,7 +74,10 @@ void add_terms(Binder& binder, const Expression& condition, Scope& scope,
     for (std::size_t i = 0; i < rows->operands[0].items.size(); ++i) {
       const std::vector<Expression> pair = {rows->operands[0].items[i].value,
                                             rows->operands[1].items[i].value};
-      terms.push_back(equality_term(binder, binder.values(pair, scope), true));
+      std::vector<Typed> sides = binder.values(pair, scope);
+      // A set operator compares after it has given both rows the same types.
+      if (sides[0].type != sides[1].type) binder.unify(sides);
+      terms.push_back(equality_term(binder, std::move(sides), true));
     }
   } else if (condition.kind == Kind::Or) {
     Term either;

@@ -89,8 +89,9 @@ private:
   // From here on the actions call them what that table does.
   std::size_t trace_target(const Source& target) {
     if (target.bases.empty()) {
-      refuse(cat("changing rows through ", target.name),
-             "weir changes rows through a plain SELECT, without groups or UNION");
+      refuse(
+          cat("changing rows through ", target.name),
+          "weir changes rows through a plain SELECT, without groups, UNION or an external table");
     }
     const auto several = [&] {
       raise(4405, cat("View or function '", target.name,

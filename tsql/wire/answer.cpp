@@ -95,7 +95,7 @@ void Answer::close_rows() {
 void Answer::end() {
   if (!is_in_rows_) return;
   close_rows();
-  hold({done_token_, has_count, select_command, row_count_});
+  hold({done_token_, counts_rows_() ? has_count : std::uint16_t{0}, select_command, row_count_});
 }
 
 void Answer::affected(std::int64_t rows) {
@@ -124,6 +124,11 @@ void Answer::add_token(Token token, std::string_view content) {
   std::string out(1, static_cast<char>(token));
   append_number(out, static_cast<std::uint16_t>(content.size()));
   out_.add(out += content);
+}
+
+void Answer::accept_feature(char feature) {
+  // It has no details, and ends the list.
+  out_.add(cat(static_cast<char>(Token::FeaturesAccepted), feature, std::string(4, '\0'), '\xFF'));
 }
 
 void Answer::message(Token token, const SqlError& error) {

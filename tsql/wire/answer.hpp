@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <functional>
+#include <utility>
 #include "tsql/results.hpp"
 #include "tsql/wire/packets.hpp"
 
@@ -17,6 +19,7 @@ enum class Token : std::uint8_t {
   Information = 0xAB,
   ReturnValue = 0xAC,
   LoginAccepted = 0xAD,
+  FeaturesAccepted = 0xAE,
   Row = 0xD1,
   Change = 0xE3,
   Done = 0xFD,
@@ -39,7 +42,8 @@ enum class Change : std::uint8_t {
 // The tokens that answer one request.
 class Answer final : public Results {
 public:
-  explicit Answer(Outgoing& out) : out_(out) {}
+  explicit Answer(Outgoing& out, std::function<bool()> counts_rows = {})
+      : out_(out), counts_rows_(std::move(counts_rows)) {}
 
   void begin(const std::vector<ResultColumn>& columns) override;
   bool row(const Row& values) override;
@@ -55,6 +59,7 @@ public:
   // Each value comes with its length before it.
   void change(Change kind, std::string_view now, std::string_view before);
   void add_token(Token token, std::string_view content);
+  void accept_feature(char feature);
 
   void begin_call() { done_token_ = Token::DoneInCall; }
   // `place` counts the call's parameters from 0.
@@ -84,6 +89,7 @@ private:
   void hold(Done done);
 
   Outgoing& out_;
+  std::function<bool()> counts_rows_;
   Token done_token_ = Token::Done;
   std::optional<Done> done_;
   std::optional<SqlError> first_error_;

@@ -82,7 +82,7 @@ public:
     if (!log_in()) return;
     while (true) {
       Incoming in(transport_, longest_request);
-      Answer answer(out_);
+      Answer answer(out_, [&] { return session_->counts_rows(); });
       if (in.resets_session) reset(answer);
       attempt(answer, [&] { serve(in, answer); });
       in.skip();
@@ -100,6 +100,8 @@ private:
       if (login.version < oldest_version) refuse("clients older than TDS 7.3");
       if (!is_same_secret(login.password, offer_.password) || !iequals(login.user, user_name))
         raise(18456, cat("Login failed for user '", abbreviate(login.user), "'."));
+      if (login.recovery && !login.recovery->empty())
+        refuse("resuming a connection that was lost", "connect again");
       open_session();
       const std::string& wanted = login.database;
       if (!wanted.empty() && !iequals(wanted, "master") && !iequals(wanted, offer_.service) &&

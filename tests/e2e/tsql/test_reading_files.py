@@ -77,7 +77,7 @@ def test_an_external_table_is_read_anew_each_time(lake):
     lake.write("lake/raw/a.csv", "id,word\n3,c\n")
 
     assert lake.rows("db", "SELECT * FROM e") == [{"id": 3, "word": "c"}]
-    assert "external" in failure(lake, "DELETE e")["message"].lower()
+    assert "external table" in failure(lake, "DELETE e")["hint"]
 
 
 @pytest.mark.parametrize(("option", "word"), [("", "none"), (", KEEPNULLS", None)])

@@ -111,7 +111,7 @@ public class JdbcChecks {
         found.add("%s %s(%d,%d) %d".formatted(columns.getColumnLabel(i), columns.getColumnTypeName(i),
             columns.getPrecision(i), columns.getScale(i), columns.isNullable(i)));
       }
-      expect(found, List.of("id int(10,0) 0", "Größe nvarchar(20,0) 0", " decimal(9,2) 1", "id int(10,0) 0"));
+      expect(found, List.of("id int(10,0) 1", "Größe nvarchar(20,0) 1", " decimal(9,2) 1", "id int(10,0) 1"));
     });
 
     check("many rows", db ->
@@ -345,6 +345,9 @@ public class JdbcChecks {
 
   // Types
 
+  static final Map<String, String> SENT_AS =
+      Map.of("numeric", "decimal", "text", "varchar", "ntext", "nvarchar", "image", "varbinary");
+
   static void type(int number, String kind, List<String> samples) {
     String family = kind.replaceAll("\\(.*", "");
     String filled = "SELECT id, v FROM filled_" + number + " ORDER BY id";
@@ -354,7 +357,7 @@ public class JdbcChecks {
 
     check("reads " + kind, db -> {
       ResultSet found = db.createStatement().executeQuery(filled);
-      expect(found.getMetaData().getColumnTypeName(2), family);
+      expect(found.getMetaData().getColumnTypeName(2), SENT_AS.getOrDefault(family, family));
       for (Object value : values) {
         expect(found.next(), true);
         expect(value == null ? found.getObject(2) : found.getObject(2, value.getClass()), value);

@@ -105,7 +105,6 @@ constexpr auto security_types = std::to_array<std::string_view>({
     "SqlPermissionStatement",
     "SqlRole",
     "SqlRoleMembership",
-    "SqlSecurityPolicy",
     "SqlServerAudit",
     "SqlServerAuditSpecification",
     "SqlServerRoleMembership",

@@ -145,6 +145,7 @@ public:
   std::size_t literal_bytes = 0;  // Of the constants, which SQL must hold however long they are.
   bool tracks_rows = false;       // Whether relations keep their `bases`.
   bool calls_modules = false;   // Whether a kernel runs the user's code, or draws from a sequence.
+  bool in_policy = false;       // A security policy's predicate sees every row.
   bool only_describes = false;  // No row will be read.
   std::string looked_up;  // The SQL that its lookups run, which is not in the statement's own.
   std::set<std::string, IgnoreCase> changing_variables;  // They are read anew for each row.
@@ -298,6 +299,13 @@ Relation generated(Binder& binder, const std::vector<ResultColumn>& columns,
                    const std::vector<Typed>& arguments,
                    std::function<std::vector<Row>(Arguments)> generate);
 Relation bind_table_function(Binder& binder, const ast::TableSource& from, Scope& outer);
+
+// policies.cpp
+// What row-level security asks of a row of `source`, as SQL; empty if nothing. `moment` is FILTER,
+// AFTER INSERT or the like.
+std::string bind_policy(Binder& binder, const CatalogObject& table, std::string_view moment,
+                        const std::function<Source()>& source);
+void define_policy(Binder& binder, const ast::Register& definition);
 
 // pivots.cpp
 Relation bind_pivot(Binder& binder, const ast::TableSource& from, Scope* outer);

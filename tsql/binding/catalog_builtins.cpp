@@ -249,22 +249,37 @@ Typed server_property(FunctionCall& call) {
   const std::string property = wanted && call.arguments.back().type.is_text() && !is_null(*wanted)
                                    ? lower(as_string(*wanted))
                                    : "";
-  if (property == "engineedition") return call.binder.constant(int_type, std::int64_t{5});
-  if (is_one_of(property,
-                "IsFullTextInstalled IsHadrEnabled IsClustered IsXTPSupported IsPolyBaseInstalled "
-                "IsLocalDB"))
-    return call.binder.constant(int_type, std::int64_t{0});
   if (property == "collation")
     return call.binder.constant(name_type,
                                 (call.has(1) ? call.binder.context.collation : Collation()).name());
-  if (is_one_of(property, "ServerName MachineName")) return call.binder.constant(name_type, "weir");
   if (property == "edition" && !call.has(1)) return call.binder.constant(name_type, "SQL Azure");
-  if (is_one_of(property, "ProductVersion ProductMajorVersion"))
-    return call.binder.constant(name_type, property == "productversion" ? "12.0.2000.8" : "12");
-  if (property == "instancename") return call.binder.constant(name_type, {});
-  if (property == "productlevel") return call.binder.constant(name_type, "RTM");
-  if (property == "updateability") return call.binder.constant(name_type, "READ_WRITE");
-  if (property == "status") return call.binder.constant(name_type, "ONLINE");
+
+  static const std::vector<std::pair<std::string_view, Datum>> fixed = {
+      {"EngineEdition", std::int64_t{5}},
+      {"LCID", std::int64_t{1033}},
+      {"IsFullTextInstalled IsHadrEnabled IsClustered IsXTPSupported IsPolyBaseInstalled IsLocalDB "
+       "IsSingleUser IsIntegratedSecurityOnly IsAutoClose IsAutoShrink IsInStandBy",
+       std::int64_t{0}},
+      {"ServerName MachineName", "weir"},
+      {"ProductVersion", "12.0.2000.8"},
+      {"ProductMajorVersion", "12"},
+      {"ProductMinorVersion", "0"},
+      {"ProductBuild", "2000"},
+      {"ProductLevel", "RTM"},
+      {"ResourceVersion", "12.00.2000"},
+      {"ResourceLastUpdateDateTime", "2014-02-20"},
+      {"InstanceName ProductUpdateLevel ComputerNamePhysicalNetBIOS InstanceDefaultDataPath "
+       "InstanceDefaultLogPath",
+       {}},
+      {"Updateability", "READ_WRITE"},
+      {"UserAccess", "MULTI_USER"},
+      {"Recovery", "FULL"},
+      {"Status", "ONLINE"}};
+  for (const auto& [names, value] : fixed) {
+    if (is_one_of(property, names))
+      return call.binder.constant(
+          std::holds_alternative<std::int64_t>(value) ? int_type : name_type, value);
+  }
   refuse(cat("the property '", property, "' of ", call.name));
 }
 

@@ -131,6 +131,8 @@ constexpr SystemView views[] = {
      [](ViewRows& view) { add_names(view, "LOGIN"); }},
     {"symmetric_keys", "name #symmetric_key_id key_algorithm",
      [](ViewRows& view) { add_names(view, "SYMMETRIC KEY"); }},
+    {"security_policies", "name #object_id",
+     [](ViewRows& view) { add_names(view, "SECURITY POLICY"); }},
     {"certificates", "name #certificate_id subject",
      [](ViewRows& view) { add_names(view, "CERTIFICATE"); }},
     {"database_scoped_credentials database_credentials", "name #credential_id credential_identity",

@@ -117,6 +117,7 @@ FromClause add_table(Binder& binder, const ObjectPointer& table, const TableSour
   const std::string alias = binder.new_alias();
   Source source = table_source(
       binder, table, [&](std::size_t i) { return cat(alias, ".", table->columns[i].sql()); });
+  const std::string filter = bind_policy(binder, *table, "FILTER", [&] { return source; });
   source.sql_alias = alias;
   source.object = table;
   source.bases = {{table, alias + ".rowid"}};
@@ -128,12 +129,18 @@ FromClause add_table(Binder& binder, const ObjectPointer& table, const TableSour
           .type = column.value.type,
           .collating = column.value.collating};
     }
-    column.value.access = reads_past ? Access::Computed : access_to(*table, *column.origin);
+    column.value.access =
+        reads_past || !filter.empty() ? Access::Computed : access_to(*table, *column.origin);
   }
   add_source(scope, std::move(source), from);
 
-  if (reads_past) return {.rows = bind_period(binder, *table, *binder.period), .alias = alias};
-  return {FromClause::Rows::Table, table->sql(), alias};
+  const std::string rows = reads_past ? bind_period(binder, *table, *binder.period) : table->sql();
+  if (!filter.empty())
+    return {.rows = cat("(SELECT ", reads_past ? "" : "rowid AS rowid, ", "* FROM ", rows, " AS ",
+                        alias, " WHERE ", filter, ")"),
+            .alias = alias};
+  if (reads_past) return {.rows = rows, .alias = alias};
+  return {FromClause::Rows::Table, rows, alias};
 }
 
 FromClause add_object(Binder& binder, const TableSource& from, Scope& scope) {

@@ -66,6 +66,7 @@ void define(Binder& binder, const ast::DefineDatabase& definition) {
 }
 
 void define(Binder& binder, const ast::Register& definition) {
+  if (definition.kind == "SECURITY POLICY") return define_policy(binder, definition);
   Catalog& catalog = binder.context.catalog();
   const ObjectPointer existing = catalog.find_registered(definition.kind, definition.name);
   // Users, keys and the like are only listed, and a script may count on a server's own.

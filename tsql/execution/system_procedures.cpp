@@ -40,6 +40,8 @@ void add_type(SystemCall& call) {
 }
 
 void rename(SystemCall& call) {
+  if (call.text("@objname").empty())
+    raise(15223, "Error: The input parameter 'OldName' is not allowed to be null.");
   const std::string kind = call.text("@objtype");
   ast::Rename change{parse_name(call.text("@objname")),
                      {.object = call.text("@newname")},

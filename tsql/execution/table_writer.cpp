@@ -82,6 +82,7 @@ TableWriter::TableWriter(Binder& binder, ObjectPointer table, std::string verb, 
     delete_ = statements.lend(cat("DELETE FROM ", table_->sql(), " WHERE rowid = ?"));
   }
   prepare_formulas();
+  prepare_policies();
   if (rules.checks) prepare_constraints();
 }
 
@@ -97,6 +98,27 @@ void TableWriter::prepare_formulas() {
                        }).sql);
   }
   if (!formulas.empty()) formulas_.emplace(context_.connection, "SELECT " + join(formulas, ", "));
+}
+
+void TableWriter::prepare_policies() {
+  for (const char* moment : {"AFTER INSERT", "AFTER UPDATE", "BEFORE UPDATE", "BEFORE DELETE"}) {
+    const std::string condition =
+        bind_policy(binder_, *table_, moment, [&] { return parameter_source(binder_, table_, 1); });
+    if (!condition.empty())
+      blocks_.try_emplace(moment, context_.connection, "SELECT 1 WHERE " + condition);
+  }
+}
+
+void TableWriter::check_policy(std::string_view moment, const Row& row) {
+  const auto block = blocks_.find(moment);
+  if (block == blocks_.end()) return;
+  sqlite::Statement& allowed = block->second;
+  allowed.reset();
+  bind_row(allowed, *table_, row, 1);
+  if (!allowed.step())
+    raise(33504, cat("The attempted operation failed because the target object '", name_,
+                     "' has a block predicate that conflicts with this operation."));
+  allowed.reset();
 }
 
 void TableWriter::compute(Row& row) {
@@ -224,6 +246,7 @@ bool TableWriter::insert(const Assignments& assignments, const Row& values) {
 
   bool written = true;
   if (!is_replaced) {
+    check_policy("AFTER INSERT", after);
     validate();
     written = try_write(**insert_, after);
   }
@@ -239,8 +262,8 @@ bool TableWriter::insert(const Assignments& assignments, const Row& values) {
 
 std::optional<std::int64_t> TableWriter::insert_all(const Assignments& assignments,
                                                     const Relation& rows) {
-  if (!checks_.empty() || !parents_.empty() || recorder_->follows_inserts() || !views_.empty() ||
-      !rules_.keeps_nulls)
+  if (!checks_.empty() || !blocks_.empty() || !parents_.empty() || recorder_->follows_inserts() ||
+      !views_.empty() || !rules_.keeps_nulls)
     return std::nullopt;
   std::vector<std::string> names;
   std::vector<std::string> values;
@@ -312,6 +335,8 @@ void TableWriter::update(std::int64_t rowid, const Assignments& assignments, con
   if (recorder_->is_replaced(ast::Action::Kind::Update))
     return record(ast::Action::Kind::Update, assignments, true);
 
+  check_policy("BEFORE UPDATE", before);
+  check_policy("AFTER UPDATE", after);
   validate();
   release_keys(false);
   sqlite::Statement& statement = **update_;
@@ -327,6 +352,7 @@ void TableWriter::remove(std::int64_t rowid) {
   after.assign(before.size(), {});
   record(ast::Action::Kind::Delete, {}, true);
   if (recorder_->is_replaced(ast::Action::Kind::Delete)) return;
+  check_policy("BEFORE DELETE", before);
   release_keys(true);
   erase(rowid);
 }

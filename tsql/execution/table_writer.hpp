@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <map>
 #include "tsql/binding/binder.hpp"
 #include "tsql/execution/recorder.hpp"
 #include "tsql/execution/stored_values.hpp"
@@ -56,6 +57,9 @@ private:
 
   void prepare_constraints();
   void prepare_formulas();
+  void prepare_policies();
+  // Raises 33504 if a security policy blocks the row at this moment of a change.
+  void check_policy(std::string_view moment, const Row& row);
   void compute(Row& row);
   void record(ast::Action::Kind event, const Assignments& assignments, bool written);
   void check_views();
@@ -92,6 +96,7 @@ private:
   std::optional<StatementCache::Loan> delete_;
   std::vector<std::optional<Typed>> defaults_;
   std::vector<Check> checks_;
+  std::map<std::string_view, sqlite::Statement> blocks_;  // By their moments.
   std::vector<Link> parents_;
   std::vector<Link> children_;
   std::optional<std::int64_t> identity_;

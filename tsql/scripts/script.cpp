@@ -88,6 +88,11 @@ private:
         line.remove_prefix(taken);
         continue;
       }
+      if (const auto token = token_at(line); token != variables_.end()) {
+        out += token->second;
+        line.remove_prefix(token->first.size());
+        continue;
+      }
       if (closer_ != 0) {
         if (closer_ == ']' && line.starts_with("]]")) taken = 2;
         if (line[0] == closer_ && taken == 1) closer_ = 0;
@@ -112,6 +117,13 @@ private:
                name, [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '-'; })
                ? std::string(name)
                : "";
+  }
+
+  // DbUp writes $Name$. That is replaced only if a variable's name is given in the same spelling.
+  [[nodiscard]] NameMap<std::string>::const_iterator token_at(std::string_view text) const {
+    const std::size_t end = text.starts_with('$') ? text.substr(0, 130).find('$', 1) : text.npos;
+    return end == text.npos ? variables_.end()
+                            : variables_.find(std::string(text.substr(0, end + 1)));
   }
 
   // In a script that shows no other sign of sqlcmd, $(x) between quotes may be just text.

@@ -146,7 +146,7 @@ std::optional<Statement> parse_server_object(Cursor& cursor) {
     cursor.skip_statement();
     return Statement{.body = Command{Command::Kind::DropDatabase}};
   }
-  if (cursor.at_any("EXTERNAL SECURITY ASSEMBLY AGGREGATE RULE DEFAULT QUEUE SERVICE EVENT COLUMN "
+  if (cursor.at_any("EXTERNAL ASSEMBLY AGGREGATE RULE DEFAULT QUEUE SERVICE EVENT COLUMN "
                     "MATERIALIZED",
                     1)) {
     const bool holds_query = cursor.at("MATERIALIZED", 1);

@@ -425,6 +425,7 @@ struct Register {
   Options options;
   bool drops = false;
   bool if_exists = false;
+  bool alters = false;
 };
 
 // BULK INSERT or COPY INTO.

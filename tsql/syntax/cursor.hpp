@@ -159,6 +159,7 @@ void parse_open_rowset(Cursor& cursor, ast::TableSource& source);
 // After WITH (.
 std::vector<ast::ShapeColumn> parse_shape(Cursor& cursor);
 // Partition functions and schemes. Nothing if the statement is of another kind.
+std::optional<ast::Statement> parse_security_policy(Cursor& cursor);
 std::optional<ast::Statement> parse_partitioning(Cursor& cursor);
 // After TRUNCATE TABLE.
 ast::Truncate parse_truncate(Cursor& cursor);

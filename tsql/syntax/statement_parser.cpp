@@ -58,6 +58,7 @@ private:
 
   Statement body(bool first) {
     if (auto files = parse_file_statement(cursor_)) return std::move(*files);
+    if (auto policy = parse_security_policy(cursor_)) return std::move(*policy);
     if (auto partitions = parse_partitioning(cursor_)) return std::move(*partitions);
     if (auto upkeep = parse_administration(cursor_)) return std::move(*upkeep);
     if (cursor_.at_any("WITH SELECT ( INSERT UPDATE DELETE MERGE")) return data_statement();

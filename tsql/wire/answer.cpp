@@ -126,11 +126,6 @@ void Answer::add_token(Token token, std::string_view content) {
   out_.add(out += content);
 }
 
-void Answer::accept_feature(char feature) {
-  // It has no details, and ends the list.
-  out_.add(cat(static_cast<char>(Token::FeaturesAccepted), feature, std::string(4, '\0'), '\xFF'));
-}
-
 void Answer::message(Token token, const SqlError& error) {
   send_done(false);
   std::string out;

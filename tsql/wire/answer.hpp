@@ -19,7 +19,6 @@ enum class Token : std::uint8_t {
   Information = 0xAB,
   ReturnValue = 0xAC,
   LoginAccepted = 0xAD,
-  FeaturesAccepted = 0xAE,
   Row = 0xD1,
   Change = 0xE3,
   Done = 0xFD,
@@ -59,7 +58,6 @@ public:
   // Each value comes with its length before it.
   void change(Change kind, std::string_view now, std::string_view before);
   void add_token(Token token, std::string_view content);
-  void accept_feature(char feature);
 
   void begin_call() { done_token_ = Token::DoneInCall; }
   // `place` counts the call's parameters from 0.

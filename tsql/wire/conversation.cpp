@@ -100,8 +100,6 @@ private:
       if (login.version < oldest_version) refuse("clients older than TDS 7.3");
       if (!is_same_secret(login.password, offer_.password) || !iequals(login.user, user_name))
         raise(18456, cat("Login failed for user '", abbreviate(login.user), "'."));
-      if (login.recovery && !login.recovery->empty())
-        refuse("resuming a connection that was lost", "connect again");
       open_session();
       const std::string& wanted = login.database;
       if (!wanted.empty() && !iequals(wanted, "master") && !iequals(wanted, offer_.service) &&

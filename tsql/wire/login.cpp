@@ -54,23 +54,6 @@ std::string greeting_with(Encryption encryption) {
   return cat(options, '\xFF', content);
 }
 
-constexpr char session_recovery = 1;
-
-// A login may point to a list of features, each with a number, a size and its details.
-std::optional<std::string> feature_in(std::string_view login, char wanted) {
-  const auto long_at = [&](std::size_t at) {
-    return number_at(login, at) + (number_at(login, at + 2) << 16U);
-  };
-  if ((login[27] & 0x10) == 0) return std::nullopt;
-
-  for (std::size_t at = long_at(number_at(login, 56)); at < login.size() && login[at] != '\xFF';) {
-    const std::size_t size = long_at(at + 1);
-    if (login[at] == wanted) return std::string(login.substr(at + 5, size));
-    at += 5 + size;
-  }
-  return std::nullopt;
-}
-
 Login read_login(const std::string& bytes) {
   if (bytes.size() < 94) throw Hangup();
   const auto field = [&](std::size_t at) {
@@ -88,10 +71,8 @@ Login read_login(const std::string& bytes) {
   const auto packet_size = head.number<std::uint32_t>();
   return {version,
           packet_size == 0 ? 4096 : std::clamp<std::size_t>(packet_size, 512, largest_packet),
-          Incoming::from_utf16(field(40)),
-          Incoming::from_utf16(password),
-          Incoming::from_utf16(field(68)),
-          feature_in(bytes, session_recovery)};
+          Incoming::from_utf16(field(40)), Incoming::from_utf16(password),
+          Incoming::from_utf16(field(68))};
 }
 
 }  // namespace
@@ -130,8 +111,6 @@ void welcome(Answer& answer, const Login& login, const std::string& database) {
   answer.add_token(Token::LoginAccepted,
                    cat(accepted, text("Microsoft SQL Server"), server_version));
   answer.change(Change::PacketSize, text(cat(login.packet_size)), text("4096"));
-  // JDBC cannot pool a connection without this, although no attempt to resume is let in.
-  if (login.recovery) answer.accept_feature(session_recovery);
 }
 
 }  // namespace weir::tsql::wire

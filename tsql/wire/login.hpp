@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string>
 
-#include <optional>
 #include "tsql/wire/answer.hpp"
 
 namespace weir::tsql::wire {
@@ -14,8 +13,6 @@ struct Login {
   std::string user;
   std::string password;
   std::string database;
-  // If the client can resume a lost connection: the state of the one that it is resuming, if any.
-  std::optional<std::string> recovery;
 };
 
 // Settles with the client what is to be encrypted, and reads its login.

@@ -309,7 +309,7 @@ def test_a_late_bad_row_leaves_the_table_as_it_was(db):
 @on(TYPED)
 def test_what_a_table_cannot_take_is_named(db):
     make_orders(db)
-    too_long = "SqlBulkCopyInvalidColumnLength" if db.kind == "tsql" else "22001"
+    too_long = {"tsql": "SqlBulkCopyInvalidColumnLength", "freetds": "2628"}.get(db.kind, "22001")
     for columns, code in [
         ({"id": [3], "colour": ["red"]}, "InvalidColumnName"),
         ({"id": ["three"], "item": ["x"]}, "TypeConversionFailure"),

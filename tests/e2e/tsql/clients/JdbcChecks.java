@@ -26,7 +26,7 @@ public class JdbcChecks {
   public static void main(String[] args) throws Exception {
     url = "jdbc:sqlserver://127.0.0.1:" + args[0] + ";user=weir;password=" + args[1]
         + ";trustServerCertificate=true;sendTimeAsDatetime=false"
-        + ";loginTimeout=10;socketTimeout=20000;connectRetryCount=0;";
+        + ";loginTimeout=10;socketTimeout=20000;";
 
     logins();
     batches();

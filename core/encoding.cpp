@@ -48,6 +48,7 @@ std::optional<std::string> from_base64(std::string_view text) {
 
 std::string to_hex(std::string_view bytes) {
   std::string text;
+  text.reserve(2 * bytes.size());
   for (const char c : bytes) {
     const auto byte = static_cast<unsigned char>(c);
     text += hex_digits[byte >> 4U];
@@ -121,10 +122,16 @@ std::string digest_of_stream(const std::string& algorithm,
 std::string sha256_hex(std::string_view bytes) { return to_hex(digest("SHA256", bytes).value()); }
 
 std::string new_guid() {
-  std::string bytes(16, '\0');
-  if (RAND_bytes(as_bytes(bytes), 16) != 1) {
-    throw Error("SystemError", "The system gave no random numbers.");
+  // A call for each GUID would take most of the time of an ORDER BY NEWID().
+  thread_local std::string stock;
+  if (stock.empty()) {
+    std::string fresh(1024, '\0');
+    if (RAND_bytes(as_bytes(fresh), static_cast<int>(fresh.size())) != 1)
+      throw Error("SystemError", "The system gave no random numbers.");
+    stock = std::move(fresh);
   }
+  std::string bytes = stock.substr(stock.size() - 16);
+  stock.resize(stock.size() - 16);
   bytes[6] = static_cast<char>((bytes[6] & 0x0F) | 0x40);
   bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);
   return guid_text(bytes);

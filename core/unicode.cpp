@@ -135,6 +135,8 @@ DetectedEncoding detect_encoding(std::string_view start) {
   }
   // With no mark, the zero byte beside a first ASCII character gives UTF-16 away.
   if (start.size() >= 2 && (start[0] == 0) != (start[1] == 0)) {
+    // Unless its lines end in single bytes, as in a file of bcp's whose first field is a NUL.
+    if (start.contains('\n') && !start.contains(start[0] == 0 ? "\0\n"sv : "\n\0"sv)) return {};
     return {start[0] == 0 ? "UTF-16BE" : "UTF-16LE", 0};
   }
   return {};

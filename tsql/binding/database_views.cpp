@@ -116,6 +116,15 @@ void time_zones(ViewRows& view) {
   }
 }
 
+void languages(ViewRows& view) {
+  constexpr std::string_view aliases =
+      "English,German,French,Japanese,Danish,Spanish,Italian,Dutch,Norwegian,Portuguese,Finnish,"
+      "Swedish,Czech,Hungarian,Polish,Romanian,Croatian,Slovak,Slovenian,Greek,Bulgarian,Russian,"
+      "Turkish,British English,Estonian,Latvian,Lithuanian,Brazilian,Traditional "
+      "Chinese,Korean,Simplified Chinese,Arabic,Thai,Bokmål";
+  for (std::int64_t id = 0; const std::string& alias : split(aliases, ",")) view.add({id++, alias});
+}
+
 constexpr SystemView views[] = {
     {"databases sysdatabases",
      "name #database_id #dbid collation_name #compatibility_level #state state_desc "
@@ -133,6 +142,7 @@ constexpr SystemView views[] = {
      [](ViewRows& view) { add_names(view, "SYMMETRIC KEY"); }},
     {"security_policies", "name #object_id",
      [](ViewRows& view) { add_names(view, "SECURITY POLICY"); }},
+    {"syslanguages", "#langid alias", languages},
     {"certificates", "name #certificate_id subject",
      [](ViewRows& view) { add_names(view, "CERTIFICATE"); }},
     {"database_scoped_credentials database_credentials", "name #credential_id credential_identity",

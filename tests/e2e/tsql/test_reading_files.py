@@ -72,6 +72,15 @@ def test_a_whole_file_is_one_value(lake):
     assert lake.rows("db", query) == [{"BulkColumn": CSV}]
 
 
+def test_a_nul_is_empty_text_even_at_the_start_of_a_file(lake):
+    lake.write("lake/raw/a.txt", "\0\t1\r\nb\t2\r\n")
+    load = "CREATE TABLE u (word varchar(9), id int); BULK INSERT u FROM 'a.txt'"
+
+    rows = lake.rows("db", f"{load} WITH (DATA_SOURCE = 'blobs'); SELECT word FROM u ORDER BY id")
+
+    assert rows == [{"word": ""}, {"word": "b"}]
+
+
 def test_an_external_table_is_read_anew_each_time(lake):
     lake.rows("db", f"{EXTERNAL} LOCATION = 'a.csv', FILE_FORMAT = commas)")
     lake.write("lake/raw/a.csv", "id,word\n3,c\n")

@@ -173,6 +173,9 @@ std::vector<FileSource::Field> FileSource::fields() {
 
 void FileSource::read(const std::vector<Field>& fields, const std::string& owner,
                       const std::function<void(const Row&)>& take) {
+  for (FileRequest& request : requests_) {
+    if (statement_ == Statement::BulkInsert && !request.quote) request.fields = fields.size();
+  }
   Reader reader(*this, fields, owner, take);
   read_into(reader);
 }

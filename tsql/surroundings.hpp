@@ -27,6 +27,7 @@ struct FileRequest {
   std::string encoding;
   std::int64_t skipped_rows = 0;
   bool has_header = false;
+  std::size_t fields = 0;  // Of each row, where the text is as bcp writes it.
 };
 
 // What lies outside a database, for the statements that reach there. Either may be unset.

@@ -133,7 +133,9 @@ private:
     begins_ = false;
     refused_.clear();
     rest = rest.substr(static_cast<std::size_t>(trim(rest).data() - rest.data()));
-    sqlite::Statement statement(connection_, rest, &rest);
+    // Unless it is shown the closing NUL, SQLite copies all the rest for each statement.
+    sqlite::Statement statement(connection_, {rest.data(), rest.size() + 1}, &rest);
+    rest.remove_suffix(1);
     if (!statement.handle()) return false;
     // A transaction that reads first and locks later can find that it never can.
     if (begins_) {

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <span>
 
+#include "connectors/databases/bcp_text.hpp"
 #include "connectors/databases/tsql_rows.hpp"
 #include "connectors/formats/compression.hpp"
 #include "connectors/formats/delimited.hpp"
 #include "connectors/formats/format.hpp"
+#include "connectors/formats/text_encoding.hpp"
 #include "connectors/stores/selection.hpp"
 #include "connectors/stores/store.hpp"
 #include "core/encoding.hpp"
@@ -110,6 +112,13 @@ void read_one(const FileRequest& request, const std::string& name, const Open& o
     rows.begin({{"BulkColumn", tsql::Type::of(tsql::TypeId::VarBinary)}});
     rows.row({read_all(*open(), largest_value)});
     return;
+  }
+
+  if (request.fields > 0) {
+    FileRequest exact = request;
+    exact.row_end = row_end_in(open, request.row_end);
+    const std::unique_ptr<Input> bytes = open();
+    return read_bcp_text(*decoding(*bytes, request.encoding, reporter), exact, rows);
   }
 
   const Dialect dialect{.delimiter = request.field_end,

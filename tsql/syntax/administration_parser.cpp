@@ -139,6 +139,7 @@ std::optional<Statement> parse_server_object(Cursor& cursor) {
       cursor.at_any("XML SPATIAL", 1) || cursor.at("PRIMARY XML", 1)) {
     return skipped(cursor, 2);
   }
+  if (cursor.at("DATABASE AUDIT SPECIFICATION", 1)) return skipped(cursor, 4);
   if (cursor.accept("ALTER INDEX")) return parse_alter_index(cursor);
   if (cursor.at("ALTER DATABASE")) return parse_database_options(cursor);
   if (cursor.accept("CREATE DATABASE")) return parse_create_database(cursor);

@@ -66,6 +66,11 @@ void parse_type_definition(Cursor& cursor) {
     parse_table_body(cursor, {});
     return;
   }
+  if (cursor.accept("EXTERNAL NAME")) {
+    cursor.postpone("CLR types");
+    cursor.name();
+    return;
+  }
   cursor.expect("FROM");
   cursor.column_type(1);
   if (!cursor.accept("NOT NULL")) cursor.accept("NULL");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include <libxml/tree.h>
 #include "core/text.hpp"
@@ -18,6 +19,8 @@ constexpr std::string_view plain_functions =
     "text node comment processing-instruction count sum not true false last position concat "
     "contains "
     "substring string string-length number floor ceiling round local-name namespace-uri";
+// These test a node's kind. Every other function gives one value.
+constexpr std::string_view node_tests = "text node comment processing-instruction";
 // xquery.cpp defines these.
 constexpr std::string_view added_functions = "upper-case lower-case empty min max avg";
 
@@ -27,6 +30,14 @@ constexpr std::pair<std::string_view, std::string_view> operators[] = {
 
 bool starts_name(char c) { return is_letter(c) || c == '_' || !is_ascii(c); }
 bool continues_name(char c) { return starts_name(c) || is_digit(c) || c == '-' || c == '.'; }
+
+// Whether XPath text, in any brackets, starts with a variable or a function that gives one value.
+bool is_one_value(std::string_view path) {
+  path.remove_prefix(std::min(path.find_first_not_of('('), path.size()));
+  const std::string_view first(path.begin(), std::ranges::find_if_not(path, continues_name));
+  const bool is_call = !first.empty() && path.substr(first.size()).starts_with('(');
+  return path.starts_with('$') || (is_call && !is_one_of(first, node_tests));
+}
 
 }  // namespace
 
@@ -123,6 +134,7 @@ std::string XPathWriter::step(const std::string& word, std::string_view before) 
 std::string XPathWriter::expression() {
   std::string out;
   bool after_operand = false;
+  std::vector<std::size_t> opened;  // Where each open bracket, or its function's name, is in `out`.
   while (!(rest_ = trim(rest_)).empty() && !rest_.starts_with('}')) {
     const char first = rest_[0];
     if (starts_name(first) && after_operand) {
@@ -132,7 +144,9 @@ std::string XPathWriter::expression() {
       out += cat(" ", known->second, " ");
       after_operand = false;
     } else if (starts_name(first)) {
-      out += step(name(), out);
+      const std::string next = step(name(), out);
+      if (next.contains('(')) opened.push_back(out.size());
+      out += next;
       after_operand = !out.ends_with('(') && !out.ends_with(':');
     } else if (first == '"' || first == '\'') {
       const std::string text = quoted();
@@ -146,8 +160,14 @@ std::string XPathWriter::expression() {
       if (constructs || first == '$' || first == '{') unexpected();
       after_operand = first == '*' ? !after_operand
                                    : is_digit(first) || std::string_view(").]").contains(first);
+      if (first == '(') opened.push_back(out.size());
       out += first;
       rest_.remove_prefix(1);
+      if (first != ')' || opened.empty()) continue;
+
+      // To XQuery one value is its own first item. XPath can only index nodes.
+      if (is_one_value(std::string_view(out).substr(opened.back()))) accept("[1]");
+      opened.pop_back();
     }
   }
   // XPath 1.0 orders by number, where XQuery would order these as text.

@@ -145,6 +145,12 @@ def test_variables_of_weir_yaml_win_over_defaults(factory):
     assert steps(factory) == ["a;mineFar"]
 
 
+def test_a_token_of_dbup_is_replaced_only_if_it_is_given(factory):
+    files = {"db/1.sql": STEPS, "db/2.sql": step("$Stage$ $Other$ $5")}
+    bind(factory, files, "db", variables={"$Stage$": "local"})
+    assert steps(factory) == ["local $Other$ $5"]
+
+
 def test_change_tracking_is_turned_on_first(factory):
     files = {
         "db/S.sqlproj": sdk_project(properties="<IsChangeTrackingOn>True</IsChangeTrackingOn>"),

@@ -81,6 +81,28 @@ def test_a_nul_is_empty_text_even_at_the_start_of_a_file(lake):
     assert rows == [{"word": ""}, {"word": "b"}]
 
 
+LOAD_THREE = """CREATE TABLE u (a varchar(9), b varchar(20), c varchar(9));
+    BULK INSERT u FROM 'a.txt' WITH (DATA_SOURCE = 'blobs'); SELECT * FROM u"""
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_field_without_quotes_may_hold_line_breaks(lake, end):
+    lake.write("lake/raw/a.txt", "1\tone\n\ntwo\tx\n\n2\t\ty".replace("\n", end))
+
+    assert lake.rows("db", LOAD_THREE) == [
+        {"a": "1", "b": f"one{end}{end}two", "c": "x"},
+        {"a": "2", "b": None, "c": "y"},
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["1\ta\n2\tb\n", "Title\n1\ta\tx\n", "1\ta\n2\tb\ty\n", "1\ta\tx\tz\n", "1\ta"]
+)
+def test_rows_of_another_length_are_not_run_together(lake, text):
+    lake.write("lake/raw/a.txt", text)
+    assert "a.txt, line 1: It has" in failure(lake, LOAD_THREE)["message"]
+
+
 def test_an_external_table_is_read_anew_each_time(lake):
     lake.rows("db", f"{EXTERNAL} LOCATION = 'a.csv', FILE_FORMAT = commas)")
     lake.write("lake/raw/a.csv", "id,word\n3,c\n")

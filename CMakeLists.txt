@@ -29,14 +29,15 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_library(ADBC_LIBRARY adbc_driver_manager REQUIRED)
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
-find_library(FREEXL_LIBRARY freexl REQUIRED)
 find_library(ODBC_LIBRARY odbc REQUIRED)
+find_library(ORC_LIBRARY orc REQUIRED)
+find_library(ROARING_LIBRARY roaring REQUIRED)
 find_library(SSH_LIBRARY ssh2 REQUIRED)
-# The build of Arrow brings these.
 find_library(AWS_CORE_LIBRARY aws-cpp-sdk-core REQUIRED)
 find_library(AWS_CRT_LIBRARY aws-crt-cpp REQUIRED)
 find_library(AWS_S3_LIBRARY aws-cpp-sdk-s3 REQUIRED)
 
+include(cmake/bridge.cmake)
 include(cmake/layers.cmake)
 
 # Lowest first: a folder may include only those before it. cmake/check_layers.cmake has further rules.
@@ -46,17 +47,20 @@ weir_layer(expressions LibXml2::LibXml2)
 weir_layer(tsql SQLite3::SQLite3 ICU::uc ICU::i18n LibXml2::LibXml2 OpenSSL::Crypto ZLIB::ZLIB)
 weir_layer(connectors Arrow::arrow_shared Parquet::parquet_shared CURL::libcurl ICU::uc
            LibArchive::LibArchive LibXml2::LibXml2 SQLite3::SQLite3 Boost::headers OpenSSL::SSL
-           ${FREEXL_LIBRARY} ${ODBC_LIBRARY} PostgreSQL::PostgreSQL Azure::azure-identity
+           ${ODBC_LIBRARY} PostgreSQL::PostgreSQL Azure::azure-identity
            Azure::azure-storage-blobs ${ADBC_LIBRARY} ${SSH_LIBRARY} ${AWS_S3_LIBRARY}
-           ${AWS_CORE_LIBRARY} ${AWS_CRT_LIBRARY} ${CMAKE_DL_LIBS})
+           ${AWS_CORE_LIBRARY} ${AWS_CRT_LIBRARY} ${ORC_LIBRARY} ${ROARING_LIBRARY} ZLIB::ZLIB
+           weir_bridge ${CMAKE_DL_LIBS})
 weir_layer(pipelines yaml-cpp::yaml-cpp)
 weir_layer(triggers)
 weir_layer(engine SQLite3::SQLite3 Boost::headers)
 weir_layer(datasets)
 weir_layer(copy Arrow::arrow_shared)
-weir_layer(dataflow Arrow::arrow_shared Parquet::parquet_shared ICU::uc)
+weir_layer(dataflow Arrow::arrow_shared Parquet::parquet_shared ICU::uc ICU::i18n
+           LibXml2::LibXml2 OpenSSL::Crypto)
 weir_embed(weir_dataflow HEADER dataflow/spark/driver.hpp FUNCTION weir::dataflow::spark_files
-           ROOT ${PROJECT_SOURCE_DIR} FOLDERS dataflow/spark/script DEPENDS dataflow/spark/script/driver.py)
+           ROOT ${PROJECT_SOURCE_DIR} FOLDERS dataflow/spark/script 
+           DEPENDS dataflow/spark/script/driver.py dataflow/spark/script/weir_functions.py)
 weir_layer(activities Boost::headers)
 weir_layer(authoring)
 file(GLOB_RECURSE kept_files CONFIGURE_DEPENDS schemas/* authoring/starter/*)

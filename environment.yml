@@ -10,12 +10,14 @@ dependencies:
   - ninja
   - ccache
   - mold
+  - rust=1.96
   # Libraries
+  - aws-sdk-cpp
   - azure-identity-cpp
   - azure-storage-blobs-cpp
   - cli11
+  - croaring=4
   - freetds
-  - freexl=2
   - icu
   - libadbc-driver-manager=1.10
   - libarchive=*=lgpl*  # The other build links lzo, which is GPL.
@@ -27,6 +29,7 @@ dependencies:
   - libedit
   - libpq
   - libsqlite
+  - libssh2
   - libxml2-devel
   - nlohmann_json=3.12
   - openssl
@@ -44,6 +47,7 @@ dependencies:
   - deltalake
   - doctest=2.5
   - python-duckdb=1.5.1
+  - fastavro
   - nodejs=22
   - openpyxl
   - postgresql

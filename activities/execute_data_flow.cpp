@@ -12,7 +12,12 @@ class ExecuteDataFlow final : public Plan {
 public:
   explicit ExecuteDataFlow(const Binding& binding)
       : first_row_only_(binding.settings.child("cacheSinks").flag("firstRowOnly")),
-        application_(binding.spark_application()) {
+        application_(binding.spark_application()),
+        checkpoint_key_(
+            binding.settings.child("continuationSettings").text("customizedCheckpointKey")) {
+    if (checkpoint_key_.empty())
+      checkpoint_key_ = cat(binding.pipeline, "/", binding.activity.name);
+
     const Properties reference = binding.settings.child("dataflow");
     call_ = {reference.required_text("referenceName"), reference["parameters"],
              reference["datasetParameters"], reference["linkedServiceParameters"]};
@@ -24,7 +29,8 @@ public:
   Task<Value> run(Context& context, Connections& connections) const override {
     const Ticks started = context.now();
     const dataflow::Request request{context.program(), call_,        started,
-                                    first_row_only_,   application_, &context.scope()};
+                                    first_row_only_,   application_, &context.scope(),
+                                    checkpoint_key_};
     copy::Transfer transfer{connections, context.stop(), reporter_for(context, connections),
                             context.activity_run_id()};
 
@@ -47,6 +53,7 @@ private:
   dataflow::Invocation call_;
   bool first_row_only_;
   std::optional<std::string> application_;
+  std::string checkpoint_key_;
 };
 
 }  // namespace

@@ -177,6 +177,7 @@ Mapper::Route Mapper::route_for(const Translator::Mapping& mapping, std::size_t 
     if (side->type && (side->type->kind != route.output.kind || side->has_scale))
       convert_to(route, *side->type);
   }
+  route.output.is_day = mapping.sink.type && mapping.sink.type->is_day;
   if (translator_.writes_nested_as_text && route.output.kind == Kind::Json)
     convert_to(route, {.kind = Kind::String});
   if (!mapping.sink.path) return route;

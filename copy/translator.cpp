@@ -33,6 +33,7 @@ Column read_type(const Properties& side) {
   }
   if (iequals(side.text("type"), "Date") || iequals(side.text("physicalType"), "date"))
     type.sql_type = "date";
+  type.is_day = iequals(side.text("type"), "Date");
   if (type.kind != Kind::Decimal) return type;
 
   // For a number that has no limit, the editor writes one that no decimal has.

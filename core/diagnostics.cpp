@@ -90,6 +90,9 @@ constexpr DiagnosticKind kinds[] = {
     {Loss::EmptyFilter, "empty-filter",
      "A Delete's filter, or a parameter of its path, comes out empty.",
      "It filters nothing, so every file is deleted."},
+    {Loss::WatermarkNull, "watermark-null",
+     "A flow reads a table by a watermark column, and new rows have NULL there.",
+     "They are never read."},
 
     {Notice::ArgumentUnused, "argument-unused",
      "A value is passed for a parameter that is not declared."},
@@ -148,7 +151,7 @@ constexpr DiagnosticKind kinds[] = {
     {Notice::ColumnRepeated, "column-repeated",
      "Of two columns with one name, the first was kept."},
     {Notice::HashMayDiffer, "hash-may-differ",
-     "A hash of several values may not equal one that ADF stored."},
+     "A hash has a value of a type whose bytes in ADF are not known."},
     {Notice::DeltaUpkeepFailed, "delta-upkeep-failed",
      "A Delta table was written, but not checkpointed, compacted or vacuumed."},
     {Notice::DeltaTypeDiffers, "delta-type-differs",
@@ -186,6 +189,8 @@ constexpr DiagnosticKind kinds[] = {
      "A key, a password or a signed URL is written in a definition."},
     {Risk::DeleteWindowAlone, "delete-window-alone",
      "A Delete has a time window and no wildcard, which ADF does not support."},
+    {Risk::HashCollides, "hash-collides",
+     "A flow hashes several values, and rows that differ can have the same hash."},
 };
 
 }  // namespace

@@ -48,6 +48,7 @@ enum class Loss : std::uint8_t {
   DeletedRowsWritten,
   SinkOverwritten,
   EmptyFilter,
+  WatermarkNull,
 };
 
 // What a run warns of. Nothing is lost by any of these.
@@ -110,6 +111,7 @@ enum class Risk : std::uint8_t {
   TriggerMissingParameter,
   SecretInDefinition,
   DeleteWindowAlone,
+  HashCollides,
 };
 
 using Code = std::variant<Loss, Notice, Risk>;

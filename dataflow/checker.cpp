@@ -32,7 +32,19 @@ public:
     Scanned scanned{scan_files({}, {})};
     if (source.options.has("rowUrlColumn"))
       add_file_column(scanned, source.options.text("rowUrlColumn"), literal(string_type));
+    if (source.options.flag("enableNativeCdc"))
+      mark_by_change(scanned.stream, literal(integer_type));
     return scanned;
+  }
+
+  void note_collision(const std::string& step, std::string_view function) override {
+    const Cause cause{
+        cat("At '", step, "', ", function,
+            " takes its values end to end and passes over NULL, as ADF does. So ('ab', 'c') and "
+            "('a', 'bc') have one hash, and such a change is missed."),
+        "put a separator between the values, unless the hash must equal those already stored"};
+    if (!std::ranges::contains(weak_hashes, cause.message, &Cause::message))
+      weak_hashes.push_back(cause);
   }
 
   // Nothing if that cannot be known before a run.
@@ -54,6 +66,7 @@ public:
   }
 
   std::vector<Endpoint> sources;
+  std::vector<Cause> weak_hashes;
 
 private:
   const Checker::Caller* caller_;
@@ -105,11 +118,13 @@ Checker::Findings Checker::check(const pipelines::Program& program, const pipeli
   if (sinks.empty() && caller)
     throw Error("DataFlowInvalid", "The data flow has no sink.", {}, flow.where);
 
-  Findings findings{std::move(environment.sources)};
+  Findings findings{.sources = std::move(environment.sources),
+                    .weak_hashes = std::move(environment.weak_hashes)};
   std::vector<const Sink*> placed;
   for (const Sink& sink : sinks) {
     const std::optional<Endpoint> place = at_sink(sink, [&] {
       auto found = sink.is_cache() ? std::nullopt : environment.place_of(sink, bind_sink);
+      if (sink.rejects) environment.place_of(*sink.rejects, bind_sink);
       check_sql(*session_, sink, on_spark);
       return found;
     });

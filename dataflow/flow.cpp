@@ -32,6 +32,11 @@ public:
     return at_sink(sink, [&] { return bind_sink(binder_, sink, call_); });
   }
 
+  [[nodiscard]] std::optional<datasets::Endpoint> rejects_of(const Sink& sink) const {
+    if (!sink.rejects) return std::nullopt;
+    return at_sink(sink, [&] { return bind_sink(binder_, *sink.rejects, {}); });
+  }
+
   [[nodiscard]] BoundStep bind(const Terminal& step, bool is_sink) const {
     const auto place =
         is_sink ? bind_sink(binder_, step, call_) : bind_source(binder_, step, call_);
@@ -122,7 +127,7 @@ Object run_once(const Request& request, Session& session) {
         return std::make_unique<CacheWriter>(session, sink, request.first_row_only, outputs);
       });
     } else {
-      delivery.add(sink, environment.place_of(sink));
+      delivery.add(sink, environment.place_of(sink), environment.rejects_of(sink));
     }
   }
   delivery.deliver();
@@ -154,7 +159,7 @@ bool Invocation::gives(const std::string& parameter) const {
 
 Object run(const Request& request, copy::Transfer& transfer) {
   for (int attempt = 1;; ++attempt) {
-    Session session(transfer, request.now, request.application);
+    Session session(transfer, request.now, request.application, request.checkpoint_key);
     try {
       return run_once(request, session);
     } catch (const Error& error) {

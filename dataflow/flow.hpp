@@ -25,6 +25,7 @@ struct Request {
   bool first_row_only = false;             // Of a cache sink's output.
   std::optional<std::string> application;  // Its name on Spark, if it is to be run there.
   const expressions::Scope* caller = nullptr;
+  std::string checkpoint_key;  // Under which its incremental sources keep their marks.
 };
 
 // Computes the rows of every sink, and only then writes them. Gives the `runStatus`.
@@ -62,6 +63,7 @@ public:
     std::vector<datasets::Endpoint> sources;
     std::vector<datasets::Endpoint> sinks;
     std::vector<std::pair<Loss, Cause>> losses;  // Those that the definition makes certain.
+    std::vector<Cause> weak_hashes;              // That different rows may share.
   };
   // The activity that runs a flow.
   struct Caller {

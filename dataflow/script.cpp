@@ -52,7 +52,34 @@ public:
     return {Kind::Typed, value.offset, "", {value}, type()};
   }
 
+  std::vector<UserFunction> library() {
+    std::vector<UserFunction> functions;
+    while (peek() != 0) {
+      UserFunction& function = functions.emplace_back(name());
+      expect("(");
+      for (bool more = peek() != ')'; more; more = accept(","))
+        function.parameters.push_back(type_or_family());
+      expect(")");
+      if (!accept_word("as")) fail("'as' and a type");
+      function.result = type_or_family();
+      expect("=");
+      function.body = expression();
+      accept(",");
+    }
+    return functions;
+  }
+
 private:
+  Type type_or_family() {
+    for (const char* family : {"any", "number", "integral", "fractional"}) {
+      if (!accept_word(family)) continue;
+      while (accept("[]")) {
+      }
+      return {};
+    }
+    return type();
+  }
+
   char peek() {
     while (at_ < text_.size()) {
       if (is_space(text_[at_])) {
@@ -362,6 +389,10 @@ bool Syntax::is_call(std::string_view names) const {
 Script parse_script(std::string_view text) { return Parser(text).whole(&Parser::script); }
 
 Syntax parse_expression(std::string_view text) { return Parser(text).whole(&Parser::expression); }
+
+std::vector<UserFunction> parse_library(std::string_view text) {
+  return Parser(text).whole(&Parser::library);
+}
 
 std::uint32_t line_at(std::string_view text, std::size_t offset) {
   return static_cast<std::uint32_t>(std::ranges::count(text.substr(0, offset), '\n') + 1);

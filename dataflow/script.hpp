@@ -46,9 +46,18 @@ struct Script {
   std::vector<Step> steps;
 };
 
+// A function of a data flow library. Its body calls the arguments i1, i2 and so on.
+struct UserFunction {
+  std::string name;
+  std::vector<Type> parameters;  // NULL's type stands for a family, such as `number`.
+  Type result;
+  Syntax body;
+};
+
 // Each throws with the line and a caret.
 Script parse_script(std::string_view text);
 Syntax parse_expression(std::string_view text);
+std::vector<UserFunction> parse_library(std::string_view text);
 
 // From 1.
 std::uint32_t line_at(std::string_view text, std::size_t offset);

@@ -70,6 +70,9 @@ struct FlowUse {
   bool is_sink = false;
   std::optional<std::int64_t> skipped_lines;
   bool has_header = false;  // Unless the dataset says.
+  bool has_loose_json = false;
+  bool keeps_namespaces = true;
+  std::vector<std::string> title_lines;
 };
 Endpoint bind_for_flow(const Binder& binder, const Dataset& dataset, FlowUse use);
 

@@ -56,14 +56,14 @@ FormatSettings format_settings(const Dataset& dataset, const FormatKind& kind,
   return {{format}, {format, own}, text};
 }
 
-Compression read_compression(const Dataset& dataset, const Format& format) {
+Compression read_compression(const Dataset& dataset, const FormatKind& kind) {
   const Properties& outer = dataset.properties;
   const Properties nested = outer.child("compression");
   std::string type = nested.text("type");
   std::string level = nested.choice("level", "Optimal Fastest");
 
-  // Parquet's compressionCodec is of its pages, and not of the file.
-  if (!outer.has("compression") && format.parquet_codec().empty()) {
+  // The codec of these is for the blocks inside a file.
+  if (!outer.has("compression") && !is_one_of(kind.type, "Parquet Avro Orc")) {
     const bool has_flow_key = dataset.is_inline && outer.has("compressionType");
     type = outer.text(has_flow_key ? "compressionType" : "compressionCodec");
     level = outer.choice("compressionLevel", "Optimal Fastest");
@@ -91,7 +91,7 @@ FileEndpoint bind_content(const Dataset& dataset, const FormatKind& kind,
                           const FormatSettings& settings) {
   FileEndpoint files{.location = read_location(dataset), .is_legacy = is_legacy(dataset)};
   bind_format(kind, settings, files);
-  files.compression = read_compression(dataset, *files.format);
+  files.compression = read_compression(dataset, kind);
 
   const Properties& own = dataset.properties;
   pass_over_tuning(files.is_legacy ? own.child("format") : own, Owner::Content);
@@ -251,13 +251,8 @@ FileEndpoint bind_flow_files(const Dataset& dataset, FlowUse use) {
   if (!kind || kind->flow_name.empty())
     throw unsupported(cat("datasets of the type ", dataset.type, " in a data flow"));
 
-  // A Copy takes no empty delimiter, but a flow reads each line as one column.
-  const bool is_text = kind->type == "DelimitedText";
-  if (is_text && dataset.properties.value()["columnDelimiter"] == Value(""))
-    throw unsupported("text with no column delimiter in a data flow");
-
   FormatSettings settings = format_settings(dataset, *kind, {});
-  settings.skipped_lines = use.skipped_lines;
+  settings.flow = use;
   settings.text.has_header = use.has_header;
   settings.text.skip_setting = "skipLines in the source";
   // Spark ends lines so, where a Copy would write CRLF.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "connectors/formats/batch_format.hpp"
 #include "connectors/formats/excel_format.hpp"
+#include "connectors/formats/lines_format.hpp"
 #include "core/json.hpp"
 
 namespace weir::datasets {
@@ -52,7 +54,10 @@ Dialect read_dialect(const FormatSettings& settings) {
   text.encoding = dataset.text("encodingName");
   text.skipped_lines =
       settings.activity.integer("skipLineCount", text.skipped_lines, 0, 1'000'000'000);
-  if (settings.skipped_lines) text.skipped_lines = *settings.skipped_lines;
+  if (!settings.flow) return text;
+
+  text.skipped_lines = settings.flow->skipped_lines.value_or(text.skipped_lines);
+  text.title_lines = settings.flow->title_lines;
   return text;
 }
 
@@ -61,6 +66,11 @@ void bind_delimited(const FormatSettings& settings, FileEndpoint& files) {
   const auto reject = [&](std::string_view key, std::string message) {
     throw settings.dataset.with(key).placed(invalid_text(std::move(message)), key);
   };
+  if (text.delimiter.empty() && settings.flow) {
+    const bool is_one_value = settings.dataset.with("rowDelimiter")["rowDelimiter"] == Value("");
+    files.format = lines_format(text, is_one_value);
+    return;
+  }
   if (text.delimiter.empty()) reject("columnDelimiter", "'columnDelimiter' is empty.");
   if (text.quote && !text.escape && settings.dataset.with("quoteChar").is_known("quoteChar"))
     reject("escapeChar", "'escapeChar' can be empty only if 'quoteChar' is too.");
@@ -78,7 +88,8 @@ void bind_delimited(const FormatSettings& settings, FileEndpoint& files) {
 }
 
 void bind_json(const FormatSettings& settings, FileEndpoint& files) {
-  JsonOptions options{settings.dataset.text("encodingName")};
+  JsonOptions options{.encoding = settings.dataset.text("encodingName"),
+                      .is_loose = settings.flow && settings.flow->has_loose_json};
   if (settings.activity.has("filePattern")) {
     const bool is_array =
         settings.activity.choice("filePattern", "setOfObjects arrayOfObjects") == "arrayOfObjects";
@@ -87,16 +98,30 @@ void bind_json(const FormatSettings& settings, FileEndpoint& files) {
   files.format = json_format(options);
 }
 
-// A Parquet file says itself how its pages are compressed, so the codec matters only to a writer.
-void bind_parquet(const FormatSettings& settings, FileEndpoint& files) {
-  const bool has_flow_key = settings.is_inline && settings.dataset.has("compressionType");
-  const char* key = has_flow_key ? "compressionType" : "compressionCodec";
+// Such a file says itself how it is compressed, so the codec matters only to a writer.
+void bind_codec(const FormatSettings& settings, FileEndpoint& files, const char* key,
+                std::string_view codecs, FormatPointer (*format)(std::string)) {
+  for (const char* flow_key : {"compressionCodec", "compressionType"}) {
+    if (settings.is_inline && settings.dataset.has(flow_key)) key = flow_key;
+  }
   try {
-    files.format = parquet_format(settings.dataset.choice(key, "snappy gzip none"));
+    files.format = format(settings.dataset.choice(key, codecs));
   } catch (const Error& error) {
-    files.format = parquet_format(lower(settings.dataset.text(key)));
+    files.format = format(lower(settings.dataset.text(key)));
     files.refusal_of_rows = error;
   }
+}
+
+void bind_parquet(const FormatSettings& settings, FileEndpoint& files) {
+  bind_codec(settings, files, "compressionCodec", "snappy gzip none", parquet_format);
+}
+
+void bind_avro(const FormatSettings& settings, FileEndpoint& files) {
+  bind_codec(settings, files, "avroCompressionCodec", "none deflate snappy bzip2 xz", avro_format);
+}
+
+void bind_orc(const FormatSettings& settings, FileEndpoint& files) {
+  bind_codec(settings, files, "orcCompressionCodec", "none zlib snappy", orc_format);
 }
 
 void bind_excel(const FormatSettings& settings, FileEndpoint& files) {
@@ -126,7 +151,8 @@ void bind_xml(const FormatSettings& settings, FileEndpoint& files) {
 
   XmlOptions options{.encoding = settings.dataset.text("encodingName"),
                      .null_text = settings.dataset.text("nullValue"),
-                     .keeps_namespaces = activity.flag("namespaces", true),
+                     .keeps_namespaces = activity.flag(
+                         "namespaces", !settings.flow || settings.flow->keeps_namespaces),
                      .prefixes = activity.with("namespacePrefixes")["namespacePrefixes"]};
   if (activity.has("detectDataType")) options.detects_types = activity.flag("detectDataType");
   files.format = xml_format(options);
@@ -140,6 +166,8 @@ constexpr FormatKind kinds[] = {
     {"DelimitedText", "delimited", ".csv .tsv .txt", bind_delimited},
     {"Json", "json", ".json .jsonl .ndjson", bind_json},
     {"Parquet", "parquet", ".parquet", bind_parquet},
+    {"Avro", "avro", ".avro", bind_avro},
+    {"Orc", "orc", ".orc", bind_orc},
     {"Excel", "excel", ".xlsx .xls", bind_excel, false},
     {"Xml", "xml", ".xml", bind_xml, false},
     {"Binary", "", "", bind_binary, false},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/formats/delimited.hpp"
-#include "datasets/endpoint.hpp"
+#include "datasets/bind.hpp"
 #include "datasets/layers.hpp"
 
 namespace weir::datasets {
@@ -12,7 +12,7 @@ struct FormatSettings {
   Layers activity;               // A source's or a sink's `formatSettings`.
   Dialect text = modern_text();  // What delimited text is like where they say nothing.
   bool is_inline = false;
-  std::optional<std::int64_t> skipped_lines;  // In place of what the settings say.
+  std::optional<FlowUse> flow;  // Unless it is for a Copy or the like.
 
   static Dialect modern_text();
 };

@@ -62,6 +62,7 @@ constexpr Tuning rows[] = {
     {Owner::Content, "A dataset whose format has no such thing",
      "columnDelimiter rowDelimiter quoteChar escapeChar firstRowAsHeader nullValue encodingName "
      "sheetName sheetIndex"},
+    {Owner::Content, "An Avro dataset", "avroCompressionLevel"},
     {Owner::LegacyDataset, "A legacy dataset", "useBinaryTransfer", "true"},
     {Owner::LegacyEnd, "A legacy source or sink that is not of text", "treatEmptyAsNull"},
     {Owner::LegacyEnd, "A legacy source or sink that is not of text",
@@ -71,7 +72,7 @@ constexpr Tuning rows[] = {
     {Owner::Web, "Web and WebHook", "connectVia"},
     {Owner::DataFlow, "Execute Data Flow",
      "compute integrationRuntime staging traceLevel runConcurrently sourceStagingConcurrency "
-     "continueOnError continuationSettings linkedService dataIntegrationUnits"},
+     "continueOnError linkedService dataIntegrationUnits"},
     {Owner::Switch, "Switch", "value"},
     {Owner::Script, "Script", "scriptBlockExecutionTimeout"},
     {Owner::Parameter, "A Script's parameter", "size"},

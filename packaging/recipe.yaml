@@ -25,9 +25,9 @@ requirements:
     - azure-identity-cpp
     - azure-storage-blobs-cpp
     - azure-storage-common-cpp
+    - croaring
     - fmt
     - freetds  # Loaded on demand.
-    - freexl
     - icu
     - libadbc-driver-manager
     - libarchive
@@ -41,9 +41,11 @@ requirements:
     - libssh2
     - libxml2-devel
     - openssl
+    - orc
     - spdlog
     - unixodbc
     - yaml-cpp
+    - zlib
   run:
     - __glibc >=2.34
     - libgcc >=${{ gxx_linux_64 }}

@@ -307,14 +307,17 @@ Location DataFlow::place_of(std::uint32_t script_line) const {
 DataFlow read_data_flow(const Definition& definition) {
   const Value& json = definition.properties.value();
   DataFlow flow{definition.name, {definition.file, json.line()}, json["typeProperties"]};
-  if (!is_one_of(json["type"].string(), "MappingDataFlow Flowlet"))
+  if (!is_one_of(json["type"].string(), "MappingDataFlow Flowlet UDFLibrary"))
     flow.properties = Object{{"unsupported", json["type"]}};
   for (const char* group : {"sources", "transformations", "sinks"}) {
     for (const Value& step : flow.properties[group].array()) {
       for (const char* key : {"dataset", "linkedService", "flowlet"})
         collect_references(key, step[key], definition.file, flow.references);
+      collect_references("linkedService", step["rejectedDataLinkedService"], definition.file,
+                         flow.references);
     }
   }
+  collect_references("dataflow", flow.properties["udfLibraries"], definition.file, flow.references);
   return flow;
 }
 

@@ -5,6 +5,7 @@
 #include "authoring/rehearsal/declared_rows.hpp"
 #include "authoring/rehearsal/markup.hpp"
 #include "connectors/databases/parameters.hpp"
+#include "connectors/formats/batch_format.hpp"
 #include "connectors/formats/excel_format.hpp"
 #include "connectors/formats/text_encoding.hpp"
 #include "core/json.hpp"
@@ -152,6 +153,9 @@ std::string file_content(const datasets::Endpoint& reader, const std::string& na
     bytes = spreadsheet(place, columns, values);
   } else if (format == "Parquet") {
     bytes = table_in(*connectors::parquet_format("snappy"), schema_for(columns, false), values);
+  } else if (is_one_of(format, "Avro Orc")) {
+    const auto writer = format == "Avro" ? connectors::avro_format : connectors::orc_format;
+    bytes = table_in(*writer("none"), schema_for(columns, false), values);
   } else {
     const connectors::Dialect* own = files.format->dialect();
     bytes =

@@ -105,6 +105,8 @@ private:
     for (const datasets::Endpoint& source : findings->sources) footprint.add_source(source);
     for (const datasets::Endpoint& sink : findings->sinks) footprint.add_sink(sink);
     losses_.append_range(findings->losses);
+    for (const Cause& cause : findings->weak_hashes)
+      review_.warn(step_, Risk::HashCollides, cause.message, cause.hint);
   }
 
   Result<dataflow::Checker::Findings> check_flow(const dataflow::Invocation& call, bool on_spark) {

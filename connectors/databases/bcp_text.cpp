@@ -1,55 +1,15 @@
 #include "connectors/databases/bcp_text.hpp"
 
-#include <algorithm>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "connectors/formats/lines.hpp"
 #include "core/text.hpp"
 #include "core/unicode.hpp"
 
 namespace weir::connectors {
 namespace {
-
-// The pieces of a text between its row terminators.
-class Lines {
-public:
-  Lines(Input& text, const std::string& terminator)
-      : text_(text), terminator_(terminator.empty() ? "\n" : terminator) {}
-
-  std::optional<std::string> next() {
-    std::size_t searched = at_;
-    std::size_t end = 0;
-    while ((end = held_.find(terminator_, searched)) == held_.npos) {
-      held_.erase(0, std::exchange(at_, 0));
-      searched = held_.size() - std::min(held_.size(), terminator_.size());
-      if (refill()) continue;
-      if (held_.empty()) return std::nullopt;
-      held_ += terminator_;
-    }
-    ++number;
-    const std::size_t start = std::exchange(at_, end + terminator_.size());
-    return held_.substr(start, end - start);
-  }
-
-  [[nodiscard]] const std::string& terminator() const { return terminator_; }
-  std::uint32_t number = 0;  // Of the last one.
-
-private:
-  bool refill() {
-    constexpr std::size_t chunk = 64 << 10;
-    const std::size_t size = held_.size();
-    held_.resize(size + chunk);
-    held_.resize(size + text_.read(held_.data() + size, chunk));
-    return held_.size() > size;
-  }
-
-  Input& text_;
-  std::string terminator_;
-  std::string held_;
-  std::size_t at_ = 0;
-};
 
 // Joins lines until they make a row.
 std::vector<std::string> fields_from(const std::string& first, Lines& lines,

@@ -1,10 +1,16 @@
-#include <algorithm>
-
 #include "connectors/delta/snapshot.hpp"
 #include "core/text.hpp"
 
 namespace weir::connectors::delta {
 namespace {
+
+// A column of the type variant is refused where it is met. Many tables only allow one.
+constexpr std::string_view features_of_readers =
+    "columnMapping deletionVectors timestampNtz typeWidening typeWidening-preview v2Checkpoint "
+    "vacuumProtocolCheck variantShredding variantShredding-preview variantType variantType-preview";
+constexpr std::string_view features_of_writers =
+    "allowColumnDefaults appendOnly changeDataFeed checkConstraints clustering domainMetadata "
+    "generatedColumns identityColumns inCommitTimestamp invariants rowTracking";
 
 void refuse(const Table& table, std::string_view feature, std::string_view purpose) {
   table.fail("Unsupported", cat("needs the feature ", feature, " to be ", purpose,
@@ -17,15 +23,8 @@ void check_readable(const Table& table, const Snapshot& snapshot) {
   if (const auto level = snapshot.protocol["minReaderVersion"].integer(); level > 3)
     refuse(table, cat("of reader version ", level), "read");
   for (const Value& feature : snapshot.protocol["readerFeatures"].array()) {
-    if (!is_one_of(feature.string(), "timestampNtz vacuumProtocolCheck columnMapping"))
-      refuse(table, feature.string(), "read");
+    if (!is_one_of(feature.string(), features_of_readers)) refuse(table, feature.string(), "read");
   }
-  const std::string mapping = snapshot.setting("delta.columnMapping.mode");
-  if (!mapping.empty() && !iequals(mapping, "none")) refuse(table, "columnMapping", "read");
-  if (std::ranges::any_of(snapshot.files, [](const auto& file) {
-        return !file.second["deletionVector"].is_null();
-      }))
-    refuse(table, "deletionVectors", "read");
 }
 
 // The older features are refused only where they are in use, since a version brings them all.
@@ -38,9 +37,8 @@ void check_writable(const Table& table, const Snapshot& snapshot, bool removes_r
   if (const auto level = snapshot.protocol["minWriterVersion"].integer(); level > 7)
     refuse(table, cat("of writer version ", level), "written");
   for (const Value& feature : snapshot.protocol["writerFeatures"].array()) {
-    if (!is_one_of(feature.string(),
-                   "appendOnly invariants checkConstraints changeDataFeed generatedColumns "
-                   "identityColumns columnMapping timestampNtz vacuumProtocolCheck"))
+    if (!is_one_of(feature.string(), features_of_readers) &&
+        !is_one_of(feature.string(), features_of_writers))
       refuse(table, feature.string(), "written");
   }
   for (const auto& [key, feature] : in_schema) {
@@ -50,9 +48,7 @@ void check_writable(const Table& table, const Snapshot& snapshot, bool removes_r
     if (istarts_with(setting.first, "delta.constraints."))
       refuse(table, "checkConstraints", "written");
   }
-  if (iequals(snapshot.setting("delta.enableChangeDataFeed"), "true"))
-    refuse(table, "changeDataFeed", "written");
-  if (removes_rows && iequals(snapshot.setting("delta.appendOnly"), "true"))
+  if (removes_rows && snapshot.is_on("delta.appendOnly"))
     table.fail("DeltaAppendOnly", "is append-only, so its rows cannot be changed or removed");
 }
 

@@ -13,7 +13,6 @@ namespace {
 struct Listing {
   std::map<std::int64_t, Ticks> commits;                         // With the times of their files.
   std::map<std::int64_t, std::vector<std::string>> checkpoints;  // Those that are whole.
-  bool has_other_checkpoints = false;
   bool has_any_checkpoint = false;
 };
 
@@ -29,11 +28,11 @@ Listing list_log(const Table& table) {
     if (words.size() == 2 && words[1] == "json") listing.commits[*version] = entry.modified;
     if (words[1] != "checkpoint") continue;
     listing.has_any_checkpoint = true;
-    const auto count = words.size() == 3   ? 1
-                       : words.size() == 5 ? parse_integer(words[3])
-                                           : std::nullopt;
-    listing.has_other_checkpoints = listing.has_other_checkpoints || words.size() == 4;
-    if (!count || words.back() != "parquet" || entry.size == 0) continue;
+    if (entry.size == 0 || !is_one_of(words.back(), "parquet json")) continue;
+    // Only a checkpoint in parts has five words. One of version 2 may have a UUID as its third.
+    if (words.size() == 3 || words.size() == 4) listing.checkpoints[*version] = {entry.name()};
+    const auto count = words.size() == 5 ? parse_integer(words[3]) : std::nullopt;
+    if (!count) continue;
     auto& found = parts[{*version, *count}];
     found.push_back(entry.name());
     if (std::ssize(found) == *count) listing.checkpoints[*version] = found;
@@ -44,14 +43,18 @@ Listing list_log(const Table& table) {
 // A commit's own record of its time is preferred, since copying a table changes those of its files.
 std::int64_t version_at(const Table& table, const Listing& listing, std::int64_t milliseconds) {
   for (const auto& [version, modified] : listing.commits | std::views::reverse) {
-    std::int64_t time = (modified - unix_epoch) / ticks_per_millisecond;
-    for (const Value& action : table.read_commit(version)) {
-      if (action["commitInfo"]["timestamp"].is_integer())
-        time = action["commitInfo"]["timestamp"].integer();
-    }
+    const std::int64_t time =
+        table.commit_time(version).value_or((modified - unix_epoch) / ticks_per_millisecond);
     if (time <= milliseconds) return version;
   }
   table.fail("DeltaVersionNotFound", "has no version from that time or before");
+}
+
+std::string identity_of(const Value& file) {
+  const Value& vector = file["deletionVector"];
+  if (vector.is_null()) return percent_decode(file["path"].string());
+  return cat(percent_decode(file["path"].string()), '\0', vector["storageType"].string(),
+             vector["pathOrInlineDv"].string(), "@", vector["offset"].integer());
 }
 
 }  // namespace
@@ -75,13 +78,25 @@ std::string Table::data_file(const Value& action) const {
 }
 
 std::vector<Value> Table::read_commit(std::int64_t version) const {
+  return read_actions(commit_file(version), cat("commit, ", version));
+}
+
+std::optional<std::int64_t> Table::commit_time(std::int64_t version) const {
+  for (const Value& action : read_commit(version)) {
+    for (const char* key : {"inCommitTimestamp", "timestamp"}) {
+      if (action["commitInfo"][key].is_integer()) return action["commitInfo"][key].integer();
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<Value> Table::read_actions(const std::string& path, const std::string& label) const {
   std::vector<Value> actions;
-  for (const std::string& line :
-       split(read_all(*store.open(commit_file(version)), std::size_t{1} << 31U), "\n")) {
+  for (const std::string& line : split(read_all(*store.open(path), std::size_t{1} << 31U), "\n")) {
     try {
       if (!trim(line).empty()) actions.push_back(parse_json(line));
     } catch (const Error& error) {
-      fail("DeltaLogDamaged", cat("has a damaged commit, ", version, " (", error.message, ")"));
+      fail("DeltaLogDamaged", cat("has a damaged ", label, " (", error.message, ")"));
     }
   }
   const auto is_sound = [](const Value& action) {
@@ -89,8 +104,8 @@ std::vector<Value> Table::read_commit(std::int64_t version) const {
     return action.is_object() && (file.is_null() || !file["path"].string().empty());
   };
   if (!std::ranges::all_of(actions, is_sound))
-    fail("DeltaLogDamaged", cat("has a damaged commit, ", version, " (a line is no action)"));
-  if (actions.empty()) fail("DeltaLogDamaged", cat("has an empty commit, ", version));
+    fail("DeltaLogDamaged", cat("has a damaged ", label, " (a line is no action)"));
+  if (actions.empty()) fail("DeltaLogDamaged", "has an empty " + label);
   return actions;
 }
 
@@ -101,13 +116,16 @@ void Table::fail(std::string code, std::string_view problem, std::string hint) c
 void Snapshot::apply(const Value& action) {
   for (const auto& [kind, body] : action.object()) {
     if (body.is_null()) continue;
-    const std::string path = percent_decode(body["path"].string());
     if (kind == "protocol") protocol = body;
     if (kind == "metaData") metadata = body;
     if (kind == "txn") transactions[body["appId"].string()] = body;
+    if (kind == "domainMetadata") domains[body["domain"].string()] = body;
+    if (kind == "domainMetadata" && body["removed"].boolean())
+      domains.erase(body["domain"].string());
     if (kind != "add" && kind != "remove") continue;
-    (kind == "add" ? tombstones : files).erase(path);
-    (kind == "add" ? files : tombstones)[path] = body;
+    const std::string identity = identity_of(body);
+    (kind == "add" ? tombstones : files).erase(identity);
+    (kind == "add" ? files : tombstones)[identity] = body;
   }
 }
 
@@ -125,6 +143,12 @@ std::string Snapshot::setting(std::string_view key) const {
   return metadata["configuration"][key].string();
 }
 
+bool Snapshot::is_on(std::string_view key) const { return iequals(setting(key), "true"); }
+
+bool Snapshot::has_feature(std::string_view name) const {
+  return std::ranges::contains(protocol["writerFeatures"].array(), Value(name));
+}
+
 Snapshot read_snapshot(const Table& table, const AsOf& as_of) {
   const Listing listing = list_log(table);
   Snapshot snapshot;
@@ -132,7 +156,7 @@ Snapshot read_snapshot(const Table& table, const AsOf& as_of) {
       std::max(listing.commits.empty() ? -1 : listing.commits.rbegin()->first,
                listing.checkpoints.empty() ? -1 : listing.checkpoints.rbegin()->first);
   if (newest < 0 && !listing.has_any_checkpoint) return snapshot;
-  if (newest < 0 && !listing.has_other_checkpoints)
+  if (newest < 0)
     table.fail("DeltaLogDamaged", "has no commit in its log, and only a part of a checkpoint");
   const std::int64_t wanted = as_of.milliseconds
                                   ? version_at(table, listing, *as_of.milliseconds)
@@ -148,8 +172,6 @@ Snapshot read_snapshot(const Table& table, const AsOf& as_of) {
     // A listing made while another writer commits may show a later file and not an earlier one.
     if (!listing.commits.contains(++snapshot.version) &&
         !table.store.find(table.commit_file(snapshot.version))) {
-      if (listing.has_other_checkpoints)
-        table.fail("Unsupported", "needs the feature v2Checkpoint, which weir does not support");
       table.fail(wanted < newest ? "DeltaVersionNotFound" : "DeltaLogDamaged",
                  cat("cannot be read at version ", wanted, ", because commit ", snapshot.version,
                      " is not in its log"));

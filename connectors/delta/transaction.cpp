@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connectors/delta/column_mapping.hpp"
 #include "core/encoding.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
@@ -21,10 +22,14 @@ Transaction::~Transaction() {
   }
 }
 
-void Transaction::define(const Array& fields, const std::vector<std::string>& partition_columns) {
+Array Transaction::define(Array fields, const std::vector<std::string>& partition_columns) {
+  constexpr const char* last_id_key = "delta.columnMapping.maxColumnId";
+  std::int64_t last_id = parse_integer(snapshot_.setting(last_id_key)).value_or(0);
+  if (maps_columns(snapshot_)) fields = with_mapping(fields, last_id);
   if (snapshot_.version >= 0 && Value(fields) == Value(snapshot_.fields()) &&
       partition_columns == snapshot_.partition_columns())
-    return;
+    return fields;
+
   Object metadata = snapshot_.metadata.object();
   if (snapshot_.version < 0) {
     actions_.emplace_back(
@@ -36,13 +41,19 @@ void Transaction::define(const Array& fields, const std::vector<std::string>& pa
   }
   metadata.set("schemaString", to_json(Object{{"type", "struct"}, {"fields", fields}}));
   metadata.set("partitionColumns", Array(partition_columns.begin(), partition_columns.end()));
+  if (maps_columns(snapshot_)) {
+    Object settings = snapshot_.metadata["configuration"].object();
+    settings.set(last_id_key, cat(last_id));
+    metadata.set("configuration", std::move(settings));
+  }
   actions_.emplace_back(Object{{"metaData", metadata}});
+  return fields;
 }
 
-void Transaction::add(const MadeFile& parquet, const Object& partition, std::string_view codec) {
-  const Value statistics = file_statistics(parquet.footer());
-  if (statistics["numRecords"].integer() == 0) return;
+std::string Transaction::store(const MadeFile& parquet, const std::string& folder,
+                               const Object& partition, std::string_view codec) {
   std::vector<std::string> parts;
+  if (!folder.empty()) parts.push_back(folder);
   for (const auto& [name, value] : partition) {
     // The folder's name is only a convention, so a long one can be cut.
     const std::string text =
@@ -57,7 +68,22 @@ void Transaction::add(const MadeFile& parquet, const Object& partition, std::str
   parquet.deliver(*output);
   output->seal();
   output->commit();
-  actions_.emplace_back(Object{{"add", Object{{"path", replace_all(relative, "%", "%25")},
+  return replace_all(relative, "%", "%25");
+}
+
+void Transaction::add_changes(const MadeFile& parquet, const Object& partition,
+                              std::string_view codec) {
+  actions_.emplace_back(
+      Object{{"cdc", Object{{"path", store(parquet, "_change_data", partition, codec)},
+                            {"partitionValues", partition},
+                            {"size", parquet.size},
+                            {"dataChange", false}}}});
+}
+
+void Transaction::add(const MadeFile& parquet, const Object& partition, std::string_view codec) {
+  const Value statistics = file_statistics(parquet.footer());
+  if (statistics["numRecords"].integer() == 0) return;
+  actions_.emplace_back(Object{{"add", Object{{"path", store(parquet, "", partition, codec)},
                                               {"partitionValues", partition},
                                               {"size", parquet.size},
                                               {"modificationTime", milliseconds_},
@@ -67,12 +93,14 @@ void Transaction::add(const MadeFile& parquet, const Object& partition, std::str
 
 void Transaction::remove(const Value& file) {
   reads_rows = true;
-  actions_.emplace_back(Object{{"remove", Object{{"path", file["path"]},
-                                                 {"deletionTimestamp", milliseconds_},
-                                                 {"dataChange", changes_data},
-                                                 {"extendedFileMetadata", true},
-                                                 {"partitionValues", file["partitionValues"]},
-                                                 {"size", file["size"]}}}});
+  Object removal{{"deletionTimestamp", milliseconds_},
+                 {"dataChange", changes_data},
+                 {"extendedFileMetadata", true}};
+  for (const char* key : {"path", "partitionValues", "size", "deletionVector", "baseRowId",
+                          "defaultRowCommitVersion"}) {
+    if (!file[key].is_null()) removal.add(key, file[key]);
+  }
+  actions_.emplace_back(Object{{"remove", std::move(removal)}});
 }
 
 bool Transaction::conflicts_with(const Value& action) const {
@@ -80,19 +108,59 @@ bool Transaction::conflicts_with(const Value& action) const {
   return has("protocol") || has("metaData") || (reads_rows && (has("remove") || has("add")));
 }
 
-bool Transaction::commit(std::string_view operation, const Object& parameters,
-                         const Reporter& reporter) {
-  if (actions_.empty()) return true;
+// With row tracking, each new file takes the next numbers of the table for its rows.
+void Transaction::number_rows(std::vector<Value>& actions) const {
+  constexpr const char* domain = "delta.rowTracking";
+  const auto known = snapshot_.domains.find(domain);
+  const std::int64_t first =
+      known == snapshot_.domains.end()
+          ? 0
+          : parse_json(known->second["configuration"].string())["rowIdHighWaterMark"].integer() + 1;
+
+  std::int64_t next = first;
+  for (Value& action : actions) {
+    if (action["add"].is_null()) continue;
+    Object file = action["add"].object();
+    file.set("baseRowId", next);
+    file.set("defaultRowCommitVersion", snapshot_.version + 1);
+    next += parse_json(action["add"]["stats"].string())["numRecords"].integer();
+    action = Object{{"add", std::move(file)}};
+  }
+  if (next == first) return;
+  const std::string state = to_json(Object{{"rowIdHighWaterMark", next - 1}});
+  actions.emplace_back(
+      Object{{"domainMetadata",
+              Object{{"domain", domain}, {"configuration", state}, {"removed", false}}}});
+}
+
+std::vector<Value> Transaction::next_commit(std::string_view operation,
+                                            const Object& parameters) const {
   Object information{{"timestamp", milliseconds_},
                      {"operation", operation},
                      {"operationParameters", parameters},
                      {"isBlindAppend", !reads_rows},
                      {"engineInfo", "weir"}};
   if (snapshot_.version >= 0) information.add("readVersion", snapshot_.version);
-  std::string text = to_json(Object{{"commitInfo", information}}) + "\n";
-  for (const Value& action : actions_) text += to_json(action) + "\n";
+  if (snapshot_.is_on("delta.enableInCommitTimestamps")) {
+    const std::int64_t last = table_.commit_time(snapshot_.version).value_or(0);
+    information.add("inCommitTimestamp", std::max(milliseconds_, last + 1));
+  }
+
+  std::vector<Value> actions = {Object{{"commitInfo", information}}};
+  actions.append_range(actions_);
+  if (snapshot_.has_feature("rowTracking")) number_rows(actions);
+  return actions;
+}
+
+bool Transaction::commit(std::string_view operation, const Object& parameters,
+                         const Reporter& reporter) {
+  if (actions_.empty()) return true;
   table_.store.flush();
+  std::vector<Value> committed;
   while (true) {
+    committed = next_commit(operation, parameters);
+    std::string text;
+    for (const Value& action : committed) text += to_json(action) + "\n";
     const auto output = table_.store.create(table_.commit_file(++snapshot_.version));
     output->write(text);
     output->seal();
@@ -107,7 +175,7 @@ bool Transaction::commit(std::string_view operation, const Object& parameters,
     }
   }
   table_.store.flush();
-  for (const Value& action : actions_) snapshot_.apply(action);
+  for (const Value& action : committed) snapshot_.apply(action);
   const std::int64_t interval = std::max<std::int64_t>(
       1, parse_integer(snapshot_.setting("delta.checkpointInterval")).value_or(10));
   try {

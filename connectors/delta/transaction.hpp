@@ -13,10 +13,13 @@ public:
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
 
-  // Makes the table, or changes its definition if this differs from it.
-  void define(const Array& fields, const std::vector<std::string>& partition_columns);
+  // Makes the table, or changes its definition if this differs from it. Gives the fields as the
+  // table is to have them, with any column mapping.
+  Array define(Array fields, const std::vector<std::string>& partition_columns);
   // Takes in a Parquet file. `partition` has text or null for each partition column.
   void add(const MadeFile& parquet, const Object& partition, std::string_view codec);
+  // The same for a file of the change feed. Once there is one, the feed has only such files' rows.
+  void add_changes(const MadeFile& parquet, const Object& partition, std::string_view codec);
   void remove(const Value& file);
 
   // False if another writer has meanwhile done something that this depends on. The work must then
@@ -31,7 +34,14 @@ public:
   bool changes_data = true;
 
 private:
+  // Gives its path as the log has it.
+  std::string store(const MadeFile& parquet, const std::string& folder, const Object& partition,
+                    std::string_view codec);
   [[nodiscard]] bool conflicts_with(const Value& action) const;
+  // The actions of the commit that follows `snapshot_`. Some depend on which commit that is.
+  [[nodiscard]] std::vector<Value> next_commit(std::string_view operation,
+                                               const Object& parameters) const;
+  void number_rows(std::vector<Value>& actions) const;
 
   const Table& table_;
   Snapshot snapshot_;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 
 #include "connectors/delta/transaction.hpp"
@@ -29,9 +30,11 @@ std::int64_t vacuum(const Table& table, Ticks retention, Ticks now) {
   std::map<std::string, Ticks> removed;
   for (const auto& entry : snapshot.files) live.insert(table.data_file(entry.second));
   for (const auto& entry : snapshot.tombstones) {
-    if (const Value& time = entry.second["deletionTimestamp"]; time.is_integer())
-      removed[table.data_file(entry.second)] =
-          unix_epoch + (time.integer() * ticks_per_millisecond);
+    const Value& time = entry.second["deletionTimestamp"];
+    if (!time.is_integer()) continue;
+    // A file is removed once for each deletion vector that it has had.
+    Ticks& last = removed[table.data_file(entry.second)];
+    last = std::max(last, unix_epoch + (time.integer() * ticks_per_millisecond));
   }
   std::int64_t count = 0;
   for (const Entry& file : files) {

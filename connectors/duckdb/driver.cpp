@@ -117,6 +117,11 @@ void Connection::run(const std::string& sql,
   if (check.stop.stop_requested()) throw interrupted();
 }
 
+// ADBC has no call for this. What DuckDB's driver keeps for a connection starts with its C handle.
+void Connection::define(const NativeFunction& function) {
+  define_function(*static_cast<void**>(handle_->connection.private_data), function);
+}
+
 void Connection::execute(const std::string& sql) {
   run(sql, [this](arrow::RecordBatchReader& reader) {
     while (next(reader)) {

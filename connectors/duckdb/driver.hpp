@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/duckdb/native_function.hpp"
 #include "core/error.hpp"
 
 namespace arrow {
@@ -40,6 +41,7 @@ public:
   ~Connection();
 
   void run(const std::string& sql, const std::function<void(arrow::RecordBatchReader&)>& read);
+  void define(const NativeFunction& function);
   // Reads a result to its end.
   void execute(const std::string& sql);
   // Null at the end of the result.

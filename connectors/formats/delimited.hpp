@@ -22,6 +22,7 @@ struct Dialect {
   std::int64_t skipped_lines = 0;
   std::string skip_setting;                // What users know `skipped_lines` as, for hints.
   bool has_space_after_delimiter = false;  // Not a setting: a header shows it.
+  std::vector<std::string> title_lines;    // Written first, as they are.
 
   // Whether a field that has no quotes spells NULL.
   [[nodiscard]] bool spells_null(std::string_view text) const {

@@ -22,6 +22,7 @@ public:
 
   void begin(const Schema& schema) override {
     schema_ = schema;
+    for (const std::string& line : dialect_.title_lines) out_.text += line + row_end_;
     if (!dialect_.has_header || schema.empty()) return;
     for (const Column& column : schema) {
       if (&column != schema.data()) out_.text += dialect_.delimiter;

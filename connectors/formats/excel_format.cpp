@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include "core/text.hpp"
+#include "core/time_format.hpp"
 
 namespace weir::connectors {
 namespace {
@@ -81,9 +83,9 @@ private:
     const std::string& wanted = options_.sheet_name;
     if (wanted.empty() && options_.sheet_index < names.size()) return options_.sheet_index;
     if (wanted.empty()) {
-      throw Error("ExcelInvalidSheet",
-                  cat("The workbook has no sheet at the index ", options_.sheet_index, "."),
-                  cat("its indexes go from 0 to ", std::ssize(names) - 1));
+      // Pipelines count a workbook's sheets by what follows the second bracket, as ADF words it.
+      throw Error("ExcelInvalidSheet", cat("Sheet index (", options_.sheet_index,
+                                           ") is out of range (0..", std::ssize(names) - 1, ")"));
     }
 
     const auto found =
@@ -146,6 +148,18 @@ std::string excel_number(double number) {
   char* end =
       std::to_chars(buffer.begin(), buffer.end(), number, std::chars_format::scientific, 14).ptr;
   return format_double(parse_double({buffer.data(), end}).value_or(number));
+}
+
+std::string excel_moment(double days, bool from_1904) {
+  const bool is_date = days >= 0 && days < (from_1904 ? 2'957'004 : 2'958'466);
+  if (!is_date) return excel_number(days);
+
+  // Excel counts a 29 February 1900 that never was.
+  const Ticks day_zero =
+      to_ticks(from_1904 ? Date{1904, 1, 1} : Date{1899, 12, days < 61 ? 31 : 30}).value();
+  const Ticks moment = std::min<Ticks>(
+      day_zero + (std::llround(days * 86'400'000) * ticks_per_millisecond), max_ticks);
+  return format_timestamp({moment}, days < 1 ? "HH:mm:ss.FFF" : "yyyy-MM-dd HH:mm:ss.FFF");
 }
 
 FormatPointer excel_format(ExcelOptions options) {

@@ -67,6 +67,7 @@ struct JsonOptions {
 
   std::string encoding;
   Layout layout = Layout::AsFound;  // Rows that were in no file are written as Lines.
+  bool is_loose = false;            // It may have comments, single quotes and bare names.
 };
 FormatPointer json_format(JsonOptions options);
 

@@ -15,7 +15,8 @@ namespace {
 // another, or the elements of top-level arrays.
 class RecordSplitter {
 public:
-  RecordSplitter(Input& text, Reporter reporter) : input_(text), reporter_(std::move(reporter)) {}
+  RecordSplitter(Input& text, Reporter reporter, bool is_loose)
+      : input_(text), reporter_(std::move(reporter)), is_loose_(is_loose) {}
 
   std::optional<Value> next() {
     while (const auto c = peek_past_space()) {
@@ -55,8 +56,25 @@ private:
     return ahead < buffer_.size();
   }
 
+  // If a comment starts there, it becomes spaces.
+  void blank_comment(std::size_t ahead) {
+    if (!is_loose_ || buffer_[at_ + ahead] != '/' || !has(ahead + 1)) return;
+    const char kind = buffer_[at_ + ahead + 1];
+    if (kind != '*' && kind != '/') return;
+
+    const std::string_view ending = kind == '*' ? "*/" : "\n";
+    std::size_t end = ahead + 2;
+    while (has(end + ending.size() - 1) && buffer_.compare(at_ + end, ending.size(), ending) != 0)
+      ++end;
+    if (kind == '*' && !has(end + 1)) fail("the file ends inside a comment");
+    for (end += kind == '*' ? 2 : 0; ahead < end; ++ahead) {
+      if (buffer_[at_ + ahead] != '\n') buffer_[at_ + ahead] = ' ';
+    }
+  }
+
   std::optional<char> peek_past_space() {
     for (; has(0); ++at_) {
+      blank_comment(0);
       if (!is_space(buffer_[at_])) return buffer_[at_];
       if (buffer_[at_] == '\n') ++line_;
     }
@@ -67,22 +85,34 @@ private:
     std::size_t size = 0;
     int depth = 0;
     bool quoted = false;
+    char quote = '"';
     for (bool ended = false; !ended && has(size);) {
+      if (!quoted) blank_comment(size);
       const char c = buffer_[at_ + size];
       if (!quoted && depth == 0 && size > 0 && (is_space(c) || c == ',' || c == ']')) break;
       size += quoted && c == '\\' && has(size + 1) ? 2U : 1U;
-      if (c == '"') quoted = !quoted;
+      if (!quoted) quote = is_loose_ && c == '\'' ? c : '"';
+      if (c == quote) quoted = !quoted;
       if (!quoted) depth += c == '{' || c == '[' ? 1 : c == '}' || c == ']' ? -1 : 0;
       // No string goes past the end of its line, so a stray quote cannot swallow the file.
-      ended = quoted ? c == '\n' : depth <= 0 && (c == '}' || c == ']' || c == '"');
+      ended = quoted ? c == '\n' : depth <= 0 && (c == '}' || c == ']' || c == quote);
     }
     at_ += size;
     return std::string_view(buffer_).substr(at_ - size, size);
   }
 
+  [[nodiscard]] Value record_of(std::string_view text) const {
+    try {
+      return parse_record(text, reporter_);
+    } catch (const Error& error) {
+      if (!is_loose_ || error.code == data_loss) throw;
+      return parse_loose_json(text);
+    }
+  }
+
   Value parse(std::string_view text) {
     try {
-      Value record = parse_record(text, reporter_);
+      Value record = record_of(text);
       record.set_line(line_);
       line_ += static_cast<std::uint32_t>(std::ranges::count(text, '\n'));
       return record;
@@ -98,6 +128,7 @@ private:
 
   Input& input_;
   Reporter reporter_;
+  bool is_loose_;
   std::string buffer_;
   std::size_t at_ = 0;
   std::uint32_t line_ = 1;
@@ -148,7 +179,7 @@ public:
   void read_documents(Input& input, const TakeDocument& take,
                       const Reporter& reporter) const override {
     const auto text = decoding(input, options_.encoding, reporter);
-    RecordSplitter records(*text, reporter.about_file(input.name));
+    RecordSplitter records(*text, reporter.about_file(input.name), options_.is_loose);
     while (const auto record = records.next()) {
       if (!take(*record)) return;
     }

@@ -1,3 +1,4 @@
+#include <arrow/util/float16.h>
 #include <parquet/column_reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
@@ -76,8 +77,8 @@ private:
     if (logical_.is_time()) return Kind::TimeSpan;
     if (logical_.is_UUID()) return Kind::Guid;
     if (logical_.is_string() || logical_.is_enum() || logical_.is_JSON()) return Kind::String;
-    if (!logical_.is_none() && !logical_.is_null()) not_supported(column.name, logical_.ToString());
-    // In the order of parquet::Type.
+    if (logical_.is_float16()) return Kind::Single;
+    // Any other is read as it is stored. In the order of parquet::Type.
     static constexpr std::array kinds = {Kind::Boolean, Kind::Int32,  Kind::Int64, Kind::DateTime,
                                          Kind::Single,  Kind::Double, Kind::Bytes, Kind::Bytes};
     return kinds.at(static_cast<std::size_t>(stored_.physical_type()));
@@ -161,6 +162,10 @@ private:
         throw Error("ParquetInvalidFile",
                     cat("The column '", column.name, "' has a number of over 38 digits."));
       return number;
+    }
+    if (column.kind == Kind::Single) {
+      const auto* half = reinterpret_cast<const std::uint8_t*>(bytes.data());
+      return arrow::util::Float16::FromLittleEndian(half).ToDouble();
     }
     if (column.kind == Kind::Guid) return std::string_view(text_ = guid_text(bytes));
     if (column.kind == Kind::String && find_invalid_utf8(bytes) != bytes.npos) {

@@ -52,6 +52,7 @@ parquet::schema::NodePtr node_for(const Column& column) {
     return parquet::schema::PrimitiveNode::Make(column.name, parquet::Repetition::OPTIONAL,
                                                 std::move(logical), physical);
   };
+  if (column.is_day) return node(Type::INT32, LogicalType::Date());
   if (is_temporal(column.kind)) return node(Type::INT96);
   switch (column.kind) {
     case Kind::Boolean: return node(Type::BOOLEAN);
@@ -153,6 +154,7 @@ public:
     if (!group_) group_ = file_->AppendBufferedRowGroup();
     for (std::size_t i = 0; i < schema_.size(); ++i) {
       if (schema_[i].kind == Kind::DateTimeOffset) check_offsets(batch, i);
+      if (schema_[i].is_day) check_days(batch, i);
       write_column(group_->column(static_cast<int>(i)), schema_[i], batch.columns[i], batch.rows);
     }
     group_bytes_ += batch.bytes();
@@ -177,7 +179,7 @@ private:
 
   // Parquet holds a time as the instant that it is.
   void check_offsets(const Batch& batch, std::size_t column) {
-    for (std::int64_t row = 0; row < batch.rows && !without_offsets_.contains(column); ++row) {
+    for (std::int64_t row = 0; row < batch.rows && !lossy_.contains(column); ++row) {
       const Cell cell = batch.columns[column][row];
       if (is_null(cell) || std::get<Timestamp>(cell).offset_minutes == 0) continue;
       const std::string sample = sample_of(cell_text(cell, Kind::DateTimeOffset));
@@ -188,7 +190,21 @@ private:
               term::truncation, " to true in ", term::conversions),
           sample, batch.lines.empty() ? 0 : batch.lines[static_cast<std::size_t>(row)]};
       batch.report({Loss::OffsetDropped, cause}, reporter_);
-      without_offsets_.insert(column);
+      lossy_.insert(column);
+    }
+  }
+
+  void check_days(const Batch& batch, std::size_t column) {
+    for (std::int64_t row = 0; row < batch.rows && !lossy_.contains(column); ++row) {
+      const Cell cell = batch.columns[column][row];
+      if (is_null(cell) || std::get<Timestamp>(cell).ticks % ticks_per_day == 0) continue;
+      const std::string sample = sample_of(cell_text(cell, Kind::DateTime));
+      const Cause cause{
+          cat("The value ", sample, " of '", schema_[column].name, "' has a time of day."),
+          "map the column to a DateTime, or cast it to a date in the query", sample,
+          batch.lines.empty() ? 0 : batch.lines[static_cast<std::size_t>(row)]};
+      batch.report({Loss::TimeCut, cause}, reporter_);
+      lossy_.insert(column);
     }
   }
 
@@ -208,6 +224,10 @@ private:
       if (column.kind == Kind::TimeSpan) return to_int96(unix_epoch + integer(cell));
       return to_int96(std::get<Timestamp>(cell).utc());
     };
+    const auto day = [](const Cell& cell) {
+      return (std::get<Timestamp>(cell).ticks / ticks_per_day) - (unix_epoch / ticks_per_day);
+    };
+    if (column.is_day) return write_values<parquet::Int32Type>(writer, values, rows, day);
     switch (writer->type()) {
       case parquet::Type::BOOLEAN:
         return write_values<parquet::BooleanType>(
@@ -229,7 +249,7 @@ private:
   Output& output_;
   Reporter reporter_;
   Schema schema_;
-  std::set<std::size_t> without_offsets_;
+  std::set<std::size_t> lossy_;  // Columns whose loss has been allowed.
   std::shared_ptr<parquet::WriterProperties> properties_;
   std::shared_ptr<BufferStream> stream_ = std::make_shared<BufferStream>();
   std::unique_ptr<parquet::ParquetFileWriter> file_;

@@ -32,5 +32,7 @@ std::optional<CellAddress> parse_cell_address(std::string_view text);
 
 // To the 15 digits that Excel itself keeps.
 std::string excel_number(double number);
+// A number that is shown as a date or a time, whole, whatever part of it the format shows.
+std::string excel_moment(double days, bool from_1904);
 
 }  // namespace weir::connectors

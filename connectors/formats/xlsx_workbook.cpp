@@ -1,18 +1,15 @@
 #include <libxml/xmlreader.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "connectors/formats/archive.hpp"
 #include "connectors/formats/workbook.hpp"
 #include "core/encoding.hpp"
 #include "core/text.hpp"
-#include "core/time_format.hpp"
 #include "core/unicode.hpp"
 
-// Read here and not by FreeXL, which holds a whole workbook in memory and gives times to the
-// second.
+// Read here as a stream. The libraries hold a whole sheet in memory.
 namespace weir::connectors {
 namespace {
 
@@ -112,25 +109,29 @@ public:
   Workbook(File file, const ChooseSheet& choose) {
     const auto size = static_cast<std::int64_t>(std::filesystem::file_size(file.alias()));
     for (ArchiveEntry& entry : unpack(*read_file(std::move(file)), "zip", size, [] {}))
-      parts_.emplace(entry.name, entry);
+      parts_.emplace(replace_all(entry.name, "\\", "/"), entry);
+
+    const std::string main = links_of("").target("officeDocument", "xl/workbook.xml");
+    if (main.ends_with(".bin") || parts_.contains("mimetype"))
+      invalid("it is in the format xlsb or ods, which ADF does not read; save it as xlsx");
     std::vector<std::string> names;
-    std::vector<std::string> links;
-    for (Elements book(part("xl/workbook.xml")); book.next();) {
-      if (book.is("workbookPr")) from_1904_ = is_one_of(book.attribute("date1904"), "1 true");
+    std::vector<std::string> ids;
+    for (Elements book(part(main)); book.next();) {
+      // An extension list may have a workbookPr of its own.
+      if (book.is("workbookPr") && book.depth() == 1)
+        from_1904_ = is_one_of(book.attribute("date1904"), "1 true");
       if (!book.is("sheet")) continue;
       names.push_back(book.attribute("name"));
-      links.push_back(book.attribute("id"));
+      ids.push_back(book.attribute("id"));
     }
     if (names.empty()) invalid("it has no sheet");
-    const std::string& link = links[choose(names)];
-    for (Elements relations(part("xl/_rels/workbook.xml.rels")); relations.next();) {
-      const std::string target = relations.attribute("Target");
-      const std::string name = target.starts_with('/') ? target.substr(1) : "xl/" + target;
-      if (relations.attribute("Id") == link) sheet_ = name;
-    }
-    if (parts_.contains("xl/sharedStrings.xml"))
-      read_strings(Elements(part("xl/sharedStrings.xml")));
-    if (parts_.contains("xl/styles.xml")) read_styles(Elements(part("xl/styles.xml")));
+
+    const Links links = links_of(main);
+    sheet_ = links.target(ids[choose(names)], "");
+    const std::string strings = links.target("sharedStrings", "xl/sharedStrings.xml");
+    const std::string styles = links.target("styles", "xl/styles.xml");
+    if (parts_.contains(strings)) read_strings(Elements(part(strings)));
+    if (parts_.contains(styles)) read_styles(Elements(part(styles)));
   }
 
   void read(const TakeSheetRow& take) const {
@@ -160,6 +161,8 @@ public:
         style = static_cast<std::size_t>(parse_integer(sheet.attribute("s")).value_or(0));
       } else if (sheet.is("f") && !cells.empty() && sheet.depth() == cell_depth + 1) {
         if (type != "inlineStr") cells.back() = unsaved_formula;
+      } else if (sheet.is("is") && !cells.empty()) {
+        cells.back().reset();  // Some exporters have given the text as a value too.
       } else if (sheet.is("v") && !cells.empty()) {
         // Empty text is a result, but an empty number is none.
         std::string value = sheet.text();
@@ -171,6 +174,30 @@ public:
   }
 
 private:
+  // The parts that one part refers to, each by its id and by the last word of its type.
+  struct Links {
+    [[nodiscard]] std::string target(const std::string& key, const char* usual) const {
+      const auto found = targets.find(key);
+      return found == targets.end() ? usual : found->second;
+    }
+
+    std::map<std::string, std::string> targets;
+  };
+
+  [[nodiscard]] Links links_of(const Path& owner) const {
+    const Path folder = owner.parent_path();
+    const std::string list = (folder / "_rels" / (owner.filename().string() + ".rels")).string();
+    Links links;
+    if (!parts_.contains(list)) return links;
+    for (Elements relations(part(list)); relations.next();) {
+      const Path target = (folder / relations.attribute("Target")).lexically_normal();
+      for (const std::string& key :
+           {relations.attribute("Id"), Path(relations.attribute("Type")).filename().string()})
+        links.targets.try_emplace(key, target.relative_path().string());
+    }
+    return links;
+  }
+
   [[nodiscard]] const ArchiveEntry& part(const std::string& name) const {
     const auto found = parts_.find(name);
     if (found == parts_.end()) invalid(cat("it lacks the part '", name, "'"));
@@ -206,16 +233,9 @@ private:
     }
     const auto number = type.empty() || type == "n" ? parse_double(value) : std::nullopt;
     if (!number) return value;
-    if (style >= date_styles_.size() || !date_styles_[style] || *number < 0 ||
-        *number >= (from_1904_ ? 2'957'004 : 2'958'466)) {
-      return parse_integer(value) ? value : excel_number(*number);
-    }
-    // Excel counts a 29 February 1900 that never was.
-    const Ticks day_zero =
-        to_ticks(from_1904_ ? Date{1904, 1, 1} : Date{1899, 12, *number < 61 ? 31 : 30}).value();
-    const Ticks moment = std::min<Ticks>(
-        day_zero + (std::llround(*number * 86'400'000) * ticks_per_millisecond), max_ticks);
-    return format_timestamp({moment}, *number < 1 ? "HH:mm:ss.FFF" : "yyyy-MM-dd HH:mm:ss.FFF");
+    if (style < date_styles_.size() && date_styles_[style])
+      return excel_moment(*number, from_1904_);
+    return parse_integer(value) ? value : excel_number(*number);
   }
 
   NameMap<ArchiveEntry> parts_;

@@ -9,6 +9,7 @@
 #include "core/encoding.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
+#include "core/text.hpp"
 #include "core/time_format.hpp"
 
 namespace weir::connectors {
@@ -24,17 +25,23 @@ Value real(double number, Kind kind) {
   return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
 }
 
+// No format has a year outside these, and a wrapped one would look right.
+Timestamp after_1970(Int128 ticks) {
+  ticks += unix_epoch;
+  if (ticks < 0 || ticks > max_ticks)
+    throw Error("DateOutOfRange", "A date outside the years 1 to 9999 cannot be written as text.");
+  return {static_cast<Ticks>(ticks)};
+}
+
 Value moment(const arrow::TimestampArray& array, std::int64_t row) {
-  const std::int64_t count = array.Value(row);
   const auto unit = static_cast<const arrow::TimestampType&>(*array.type()).unit();
-  const Ticks ticks = unit == arrow::TimeUnit::NANO
-                          ? count / 100
-                          : count * (unit == arrow::TimeUnit::MICRO   ? 10
-                                     : unit == arrow::TimeUnit::MILLI ? ticks_per_millisecond
-                                                                      : ticks_per_second);
-  return format_timestamp({unix_epoch + ticks}, ticks % ticks_per_millisecond == 0
-                                                    ? "yyyy-MM-ddTHH:mm:ss.fff'Z'"
-                                                    : "yyyy-MM-ddTHH:mm:ss.ffffff'Z'");
+  const Int128 nanoseconds = power_of_ten(3 * (arrow::TimeUnit::NANO - unit)) * array.Value(row);
+  const auto fraction =
+      static_cast<std::int64_t>(((nanoseconds % 1'000'000'000) + 1'000'000'000) % 1'000'000'000);
+  std::string digits = zero_padded(fraction, 9);
+  while (digits.size() > 3 && digits.ends_with("000")) digits.resize(digits.size() - 3);
+  return cat(format_timestamp(after_1970((nanoseconds - fraction) / 100), "yyyy-MM-ddTHH:mm:ss"),
+             ".", digits, "Z");
 }
 
 template <class List>
@@ -67,7 +74,8 @@ Value arrow_json(const arrow::Array& array, std::int64_t row, bool keeps_nulls) 
     case Type::BINARY: return to_base64(as<arrow::BinaryArray>(array).GetView(row));
     case Type::DATE32:
       return format_timestamp(
-          {unix_epoch + (as<arrow::Date32Array>(array).Value(row) * ticks_per_day)}, "yyyy-MM-dd");
+          after_1970(Int128{as<arrow::Date32Array>(array).Value(row)} * ticks_per_day),
+          "yyyy-MM-dd");
     case Type::TIMESTAMP: return moment(as<arrow::TimestampArray>(array), row);
     case Type::LIST: return items_of(as<arrow::ListArray>(array), row, keeps_nulls);
     case Type::LARGE_LIST: return items_of(as<arrow::LargeListArray>(array), row, keeps_nulls);

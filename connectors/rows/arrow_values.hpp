@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "core/value.hpp"
 
 namespace arrow {
@@ -15,5 +17,12 @@ Value arrow_json(const arrow::Array& array, std::int64_t row, bool keeps_nulls =
 
 // Throws an Error with this code unless all is well.
 void check_arrow(const arrow::Status& status, const char* code);
+
+// The same, for an arrow::Result.
+template <class Result>
+auto checked(Result result, const char* code) {
+  check_arrow(result.status(), code);
+  return std::move(result).ValueUnsafe();
+}
 
 }  // namespace weir::connectors

@@ -54,6 +54,7 @@ struct Column {
   bool is_padded = false;
   bool has_own_numbers = false;  // Text, some of which was a number in a workbook.
   bool quotes_name = false;      // In a header.
+  bool is_day = false;           // A DateTime that a mapping calls a Date.
 
   // A Json column with no name holds each record whole.
   [[nodiscard]] bool is_whole_record() const { return kind == Kind::Json && name.empty(); }

@@ -36,7 +36,8 @@ Expr Binder::condition(const Syntax& syntax) {
 Value Binder::constant(const Syntax& syntax) { return constant(bind(syntax)); }
 
 Value Binder::constant(const Expr& expression) {
-  if (!expression.is_constant())
+  // Where there are no columns, any that it reads are a cache's.
+  if (!expression.is_constant() && !stream.columns.empty())
     invalid_here("This must be the same for every row, so it cannot read a column.");
   if (expression.kind == Expr::Kind::Literal && !expression.text) return {};
   if (expression.kind == Expr::Kind::Literal && expression.type.is(TypeId::String))
@@ -126,6 +127,24 @@ Expr Binder::structure(const Syntax& syntax) {
   return make_struct(std::move(names), std::move(values));
 }
 
+Expr Binder::variable(const Syntax& syntax) {
+  if (const auto known = variables.find(syntax.text); known != variables.end())
+    return known->second;
+  // The designer writes a step's locals after the columns that use them.
+  if (const auto local = locals.find(syntax.text); local != locals.end()) {
+    if (!local->second) invalid(cat("The local '", syntax.text, "' is made from itself."));
+    const Syntax* const value = local->second;
+    const Override binding(local->second, static_cast<const Syntax*>(nullptr));
+    return bind(*value);
+  }
+  const auto given = surroundings.parameters.find(syntax.text.substr(1));
+  if (given != surroundings.parameters.end() && syntax.text[0] == '$') return given->second;
+
+  const std::string message = cat("'", syntax.text, "' has no value here.");
+  if (syntax.text[0] != '$') invalid(message);
+  invalid(message, did_you_mean(syntax.text.substr(1), keys_of(surroundings.parameters)));
+}
+
 Expr Binder::cached(const Syntax& call) {
   auto [rows, keys] = surroundings.cache(call.owner);
   const bool by_key = is_one_of(call.text, "lookup mlookup");
@@ -164,18 +183,9 @@ Expr Binder::bind_unplaced(const Syntax& syntax) {
     case Kind::Member: return element_or(field_of(bind(syntax.items[0]), syntax.text));
     case Kind::Call: return syntax.owner.empty() ? bind_call(*this, syntax) : cached(syntax);
     case Kind::Struct: return structure(syntax);
-    case Kind::Typed: return converted(bind(syntax.items[0]), syntax.type);
-    case Kind::Variable: {
-      if (const auto known = variables.find(syntax.text); known != variables.end())
-        return known->second;
-      const auto given = surroundings.parameters.find(syntax.text.substr(1));
-      if (given != surroundings.parameters.end() && syntax.text[0] == '$') return given->second;
-
-      const std::string message = cat("'", syntax.text, "' has no value here.");
-      if (syntax.text[0] == ':') invalid_here(message, "declare the local before its first use");
-      if (syntax.text[0] != '$') invalid(message);
-      invalid(message, did_you_mean(syntax.text.substr(1), keys_of(surroundings.parameters)));
-    }
+    case Kind::Typed:
+      return converted(bind_single(*this, syntax.items[0], syntax.type), syntax.type);
+    case Kind::Variable: return variable(syntax);
     case Kind::Array:
     case Kind::Map: {
       for (std::size_t i = 0; i < syntax.items.size(); ++i)

@@ -20,7 +20,11 @@ struct Surroundings {
   std::function<std::pair<Stream, std::vector<std::string>>(const std::string&)> cache;
   Ticks now = 0;
   NameMap<Expr> parameters;
-  bool has_libraries = false;               // Of functions that the user has defined.
+  NameMap<UserFunction> user_functions;
+  // Notes a hash that different rows may share. It may be unset.
+  std::function<void(std::string_view function)> note_collision;
+  std::optional<Expr> row_number;           // From 1, while a step that needs it is compiled.
+  int expansions = 0;                       // Of user functions and of expr(), in one step.
   std::optional<std::size_t> fault_offset;  // Of the innermost part that could not be bound.
 };
 
@@ -46,7 +50,11 @@ public:
   const Stream& stream;
   NameMap<Expr> variables;  // With their signs; and name, type and the rest of a match.
   std::vector<std::pair<Expr, Expr>> unrolled;  // Arrays, and the element that each stands for.
+  NameMap<const Syntax*> locals;                // Of this step, that are not bound yet.
   int lambda_depth = 0;
+  int call_depth = 0;  // Of user functions and of expr().
+  // Set where `unfold` is allowed, to gather each array and the column that stands for its items.
+  std::optional<std::vector<Output>> unfolded;
 
   struct Loss {
     Expr condition;
@@ -69,6 +77,7 @@ private:
   [[nodiscard]] Expr name(const Syntax& syntax) const;
   [[nodiscard]] Expr element_or(const Expr& value) const;
   Expr structure(const Syntax& syntax);
+  Expr variable(const Syntax& syntax);
   Expr cached(const Syntax& call);
 
   std::optional<Expr> guard_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/json.hpp"
 #include "dataflow/plan/changes.hpp"
 #include "dataflow/plan/steps.hpp"
 
@@ -9,10 +10,21 @@ namespace {
 
 using Kind = Syntax::Kind;
 
-Expr parse_delimited(const Expr& text, const Type& type, const Properties& options) {
+// What follows a header's line.
+Expr after_first_line(const Expr& text) {
+  return operation("regexReplace", string_type,
+                   {text, text_literal(R"(^[^\n]*\n?|\r?\n$)"), text_literal("")});
+}
+
+Expr parse_delimited(const Expr& whole, const Type& type, const Properties& options) {
   const std::string delimiter = options.text("columnDelimiter", ",");
   if (!type.is(TypeId::Struct) || delimiter.size() != 1)
     invalid("Delimited text is parsed into a structure, at a delimiter of one character.");
+  const bool has_header = options.flag("columnNamesAsHeader");
+  // The designer sets that option by default, and ADF then still reads a single line as the row.
+  const Expr text = has_header ? when(test("rlike", {whole, text_literal(R"(\n[^\r\n])")}),
+                                      after_first_line(whole), whole)
+                               : whole;
   const Expr fields =
       operation("split fields", Type::array_of(string_type), {text, text_literal(delimiter)});
   std::vector<Expr> values;
@@ -22,6 +34,41 @@ Expr parse_delimited(const Expr& text, const Type& type, const Properties& optio
         convert(when(test("!=", {field, text_literal(options.text("nullValue"))}), field), part));
   }
   return when(test("is not null", {text}), make_struct(type.names, std::move(values)));
+}
+
+// JSON with the type's names and arrays, and null for the rest.
+Value skeleton_of(const Type& type) {
+  if (type.is(TypeId::Array)) return Array{skeleton_of(type.parts[0])};
+  if (!type.is(TypeId::Struct)) return {};
+  Object fields;
+  for (const std::string& name : type.names)
+    fields.add(name, skeleton_of(type.parts[fields.size()]));
+  return fields;
+}
+
+Expr parsed(const Expr& text, const Type& type, const Properties& options) {
+  const std::string format = options.text("format", "json");
+  if (format == "delimited") return parse_delimited(text, type, options);
+  if (format == "xml") {
+    const Expr document =
+        operation("xml as json", string_type,
+                  {text, text_literal(to_json(skeleton_of(type))),
+                   convert(truth(options.flag("namespaces", true)), string_type)});
+    return from_json(document, type);
+  }
+  if (options.text("documentForm") != "arrayOfDocuments") return from_json(text, type);
+
+  // One document is taken for an array of one.
+  const Expr bracketed =
+      operation("concat", string_type, {text_literal("["), text, text_literal("]")});
+  return from_json(when(test("rlike", {text, text_literal(R"(^\s*\{)")}), bracketed, text),
+                   type.is(TypeId::Array) ? type : Type::array_of(type));
+}
+
+// An array with no items gives one row too, with NULL.
+Expr or_one_null(const Expr& items) {
+  return when(test(">", {operation("size", integer_type, {items}), number(0)}), items,
+              operation("array", items.type, {literal(items.type.parts[0])}));
 }
 
 using Unrolled = std::vector<std::pair<Expr, Expr>>;
@@ -45,10 +92,7 @@ void unroll(const StepCall& call, Stream& stream, const Syntax& path, std::size_
     call.compiler.audits.push_back(
         {stream.node, test("is not true", {has_items}), call.step.name, "row",
          cat("had nothing in '", path.text, "' to unroll, and went no further")});
-  const Expr rows = drops ? items
-                          : when(has_items, items,
-                                 operation("array", items.type, {literal(items.type.parts[0])}));
-  unrolled.emplace_back(items, stream.unroll(rows));
+  unrolled.emplace_back(items, stream.unroll(drops ? items : or_one_null(items)));
 }
 
 }  // namespace
@@ -56,7 +100,10 @@ void unroll(const StepCall& call, Stream& stream, const Syntax& path, std::size_
 Streams derive_step(const StepCall& call) {
   Stream stream = call.inputs[0];
   Binder binder = call.binder(stream);
+  binder.unfolded.emplace();
   const std::vector<Column> columns = bind_assignments(call, binder, call.terms());
+  for (const auto& [item, items] : *binder.unfolded)
+    stream.extend({{item, stream.unroll(or_one_null(items))}});
   call.audit(binder);
   set_columns(stream, columns);
   return {stream};
@@ -94,7 +141,7 @@ Streams parse_step(const StepCall& call) {
   const Properties& options = call.settings.options;
   const std::string format = options.text("format", "json");
   const bool parses = call.step.call.is_call("parse");
-  if (format != "json" && (format != "delimited" || !parses))
+  if (!is_one_of(format, parses ? "json delimited xml" : "json"))
     refuse(cat(call.step.call.text, " of the format '", format, "'"));
   Stream stream = call.inputs[0];
   Binder binder = call.binder(stream);
@@ -104,11 +151,7 @@ Streams parse_step(const StepCall& call) {
       invalid("It takes: name = value ? type.");
     const Type& type = term->items[1].type;
     const Expr text = convert(binder.bind(term->items[1].items[0]), string_type);
-    const bool is_array =
-        parses && options.text("documentForm") == "arrayOfDocuments" && !type.is(TypeId::Array);
-    const Expr value = !parses            ? text
-                       : format == "json" ? from_json(text, is_array ? Type::array_of(type) : type)
-                                          : parse_delimited(text, type, options);
+    const Expr value = parses ? parsed(text, type, options) : text;
     if (parses) binder.losses.push_back({was_lost(text, value), text, value.type});
     columns.push_back(call.column(term->items[0].text, value));
   }

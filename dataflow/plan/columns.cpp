@@ -20,9 +20,13 @@ std::vector<Column> matched(Binder& binder, std::span<const Syntax>& items) {
       columns.push_back({name, field_of(owner, name)});
     items = items.subspan(1);
   }
-  if (items.empty() || !items[0].is_call("match patternMatch") || items[0].items.size() != 1)
+  if (items.empty() || !items[0].is_call("match patternMatch") || items[0].items.empty())
     invalid("A pattern starts as each(match(condition), …).");
   const Syntax& rule = items[0];
+  const auto is_nested = [](const Column& column) { return column.value.type.is_nested(); };
+  if (rule.items.size() > 1 && binder.constant(rule.items[1]).boolean() &&
+      std::ranges::any_of(columns, is_nested))
+    refuse("a pattern that goes deep into structures", "flatten them first");
   items = items.subspan(1);
   std::vector<Expr> tests;
   for (const Column& column : columns) {
@@ -35,8 +39,8 @@ std::vector<Column> matched(Binder& binder, std::span<const Syntax>& items) {
     binder.variables["position"] = number(std::ssize(tests) + 1);
     tests.push_back(rule.is_call("match")
                         ? binder.condition(rule.items[0])
-                        : test("rlike", {text_literal(column.name),
-                                         convert(binder.bind(rule.items[0]), string_type)}));
+                        : test("java rlike", {text_literal(column.name),
+                                              convert(binder.bind(rule.items[0]), string_type)}));
   }
   const Value outcomes =
       binder.constant(operation("coalesce", Type::array_of(boolean_type),
@@ -51,12 +55,21 @@ std::vector<Column> matched(Binder& binder, std::span<const Syntax>& items) {
 // $$ is the column's name on the left, and its value on the right.
 void add_pattern(const StepCall& call, Binder& binder, std::span<const Syntax> items,
                  std::vector<Column>& into) {
+  const auto rule =
+      std::ranges::find_if(items, [](const Syntax& item) { return item.is_call("patternMatch"); });
+  const Syntax* const regex = rule == items.end() ? nullptr : rule->items.data();
   for (const Column& column : matched(binder, items)) {
     if (items.empty()) into.push_back(column);
     for (const Syntax& item : items) {
       if (item.kind != Kind::Assignment) invalid("After its match, a pattern takes name = value.");
       const Override variables(binder.variables, binder.variables);
       binder.variables["$$"] = binder.variables["$0"] = text_literal(column.name);
+      // $1 and so on are the groups of the name.
+      for (int group = 1; regex && group <= 9; ++group) {
+        binder.variables[cat("$", group)] = operation(
+            "java regexExtract", string_type,
+            {text_literal(column.name), convert(binder.bind(*regex), string_type), number(group)});
+      }
       const Syntax& label = item.items[0];
       const std::string name =
           label.kind == Kind::Name
@@ -119,6 +132,10 @@ std::vector<const Syntax*> pointers_to(std::span<const Syntax> items) {
 
 std::vector<Column> bind_assignments(const StepCall& call, Binder& binder,
                                      std::span<const Syntax* const> terms) {
+  for (const Syntax* term : terms) {
+    if (term->kind == Kind::Assignment && term->text == ":=")
+      binder.locals[":" + term->items[0].text] = &term->items[1];
+  }
   std::vector<Column> columns;
   for (const Syntax* term : terms) {
     if (term->is_call("each")) {

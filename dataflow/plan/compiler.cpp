@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/json.hpp"
+#include "core/override.hpp"
 #include "dataflow/plan/steps.hpp"
 #include "dataflow/plan/usage.hpp"
 
@@ -29,10 +30,11 @@ constexpr StepType step_types[] = {
     {"exists", 2, 2, "negate", exists_step},
     {"filter", 1, 1, "", filter_step},
     {"foldDown", 1, 1, "", flatten_step},
-    {"join", 2, 2, "joinType matchType", join_step},
+    {"join", 2, 2, "joinType matchType ignoreSpaces scoreColumn", join_step},
     {"keyGenerate", 1, 1, "startAt stepValue", numbering_step},
     {"lookup", 2, 2, "multiple pickup", lookup_step},
-    {"parse stringify", 1, 1, "format documentForm columnDelimiter nullValue", parse_step},
+    {"parse stringify", 1, 1,
+     "format documentForm columnDelimiter columnNamesAsHeader nullValue namespaces", parse_step},
     {"pivot", 1, 1, "columnNaming lateral", pivot_step},
     {"rank", 1, 1, "dense caseInsensitive", numbering_step},
     {"select output", 1, 1, "", select_step},
@@ -40,7 +42,7 @@ constexpr StepType step_types[] = {
     {"split", 1, 1, "disjoint", split_step},
     {"union", 1, many, "byName", union_step},
     {"unpivot", 1, 1, "lateral ignoreNullPivots", unpivot_step},
-    {"window", 1, 1, "startRowOffset endRowOffset", window_step},
+    {"window", 1, 1, "startRowOffset endRowOffset startRange endRange rangeSpecified", window_step},
 };
 
 // A name that is near to a known one is a slip. Any other may be one that only ADF has.
@@ -63,6 +65,19 @@ Streams transform(const StepCall& call) {
                 ", not ", call.inputs.size(), "."));
   call.settings.accept(type->options);
   return type->compile(call);
+}
+
+// A value that reads no row of a stream may still read a cache.
+Value evaluate(Engine& engine, const Expr& value) {
+  if (value.is_constant()) return engine.evaluate(value);
+  const Node one_row{.outputs = {{new_column(integer_type), number(1)}},
+                     .stored = "(SELECT 1) AS one"};
+  return engine.rows(to_sql(engine.dialect(), std::make_shared<Node>(one_row), {value}))[0][0];
+}
+
+bool needs_row_number(const Syntax& syntax) {
+  return syntax.is_call("random nextSequence") ||
+         std::ranges::any_of(syntax.items, needs_row_number);
 }
 
 bool calls_uuid(const Expr& value) {
@@ -127,7 +142,8 @@ void Terminal::accept(std::string_view known) const {
     if (is_one_of(key, known) || !options.has(key) || value == Value(false) ||
         is_one_of(key,
                   "allowSchemaDrift validateSchema skipDuplicateMapInputs skipDuplicateMapOutputs "
-                  "broadcast batchSize staged stageInsert isolationLevel "
+                  "broadcast batchSize staged stageInsert allowCopyCommand partitionColumn "
+                  "isolationLevel "
                   "saveOrder umask compressionLevel store order")) {
       continue;
     }
@@ -180,7 +196,7 @@ Compiler::Compiler(Environment& outside, const pipelines::DataFlow& flow,
                    std::vector<Audit>& all_audits)
     : environment(outside), audits(all_audits), flow_(flow) {
   surroundings = {
-      [&outside](const Expr& constant) { return outside.engine().evaluate(constant); },
+      [&outside](const Expr& value) { return evaluate(outside.engine(), value); },
       [&outside](Notice notice, const std::string& message) { outside.warn(notice, message); },
       [this](const std::string& name) {
         stream(name);
@@ -190,7 +206,10 @@ Compiler::Compiler(Environment& outside, const pipelines::DataFlow& flow,
         return std::pair(sink->second.stream, sink->second.list("keys"));
       },
       now};
-  surroundings.has_libraries = !flow.properties["udfLibraries"].array().empty();
+  surroundings.note_collision = [this](std::string_view function) {
+    if (!open_.empty()) environment.note_collision(open_.back(), function);
+  };
+  load_libraries();
 
   try {
     text_ = flow.script();
@@ -203,6 +222,18 @@ Compiler::Compiler(Environment& outside, const pipelines::DataFlow& flow,
     bind_parameters(arguments);
   } catch (const Error& error) {
     throw error.at(flow.place_of(error.script_line));
+  }
+}
+
+void Compiler::load_libraries() {
+  for (const Value& reference : flow_.properties["udfLibraries"].array()) {
+    const pipelines::DataFlow& library = environment.flowlet(reference["referenceName"].string());
+    try {
+      for (UserFunction& function : parse_library(library.script()))
+        surroundings.user_functions.try_emplace(std::string(function.name), std::move(function));
+    } catch (const Error& error) {
+      throw error.at(library.place_of(error.script_line));
+    }
   }
 }
 
@@ -329,6 +360,14 @@ Terminal Compiler::terminal(const Step& step) {
 void Compiler::compile(const Step& step) {
   StepCall call{*this, step, {}, terminal(step)};
   for (const std::string& input : step.inputs) call.inputs.push_back(stream(input));
+  const Override expansions(surroundings.expansions, 0);
+  const Override row_number(surroundings.row_number, std::optional<Expr>());
+  if (!call.inputs.empty() && needs_row_number(step.call)) {
+    Stream& rows = call.inputs[0];
+    surroundings.row_number = rows.add(over(operation("rowNumber", long_type), {}, rows.order));
+    rows.is_in_order = false;
+  }
+
   Streams made;
   if (step.call.is_call("source")) {
     made = source_step(call);
@@ -375,6 +414,7 @@ std::vector<Sink> Compiler::sinks() {
     stream(step.name);
     all.push_back(sinks_.at(step.name));
   }
+  all.append_range(extra_sinks_);
   std::ranges::stable_sort(all, {}, [](const Sink& sink) {
     return sink.options.integer("saveOrder", INT32_MAX, 0, INT32_MAX);
   });

@@ -38,6 +38,7 @@ struct Sink : Terminal {
   std::vector<std::pair<std::string, Type>> validated;  // The columns that its table must have.
   // The marks whose rows another sink takes, as where one updates and one inserts.
   std::set<Mark> taken_by_others;
+  std::optional<Terminal> rejects;  // Where the rows go that its table does not take.
 
   // Whether its options let a row so marked change a table.
   [[nodiscard]] bool allows(Mark mark) const;
@@ -62,6 +63,8 @@ public:
   [[nodiscard]] virtual bool may_be_given(const std::string& /*parameter*/) const { return false; }
   virtual Engine& engine() = 0;
   virtual void warn(Notice notice, const std::string& message) = 0;
+  // A step has a hash that different rows may share.
+  virtual void note_collision(const std::string& /*step*/, std::string_view /*function*/) {}
   // It is looked into once the whole flow is known.
   virtual void suspect(Suspicion suspicion) = 0;
 };
@@ -85,6 +88,8 @@ public:
   static NameMap<Expr> bind_arguments(const Value& given, Surroundings& caller);
 
   // For the steps.
+  // For the rows that fail asserts, beside the sink that asks for it.
+  void add_sink(Sink sink) { extra_sinks_.push_back(std::move(sink)); }
   [[nodiscard]] Terminal terminal(const Step& step);
   // Has these losses counted on the rows, and clears them.
   void audit(const Step& step, std::vector<Binder::Loss>& losses, const Stream& rows);
@@ -97,6 +102,7 @@ public:
   std::vector<Audit>& audits;
 
 private:
+  void load_libraries();
   void bind_parameters(const std::optional<NameMap<Expr>>& arguments);
   Expr default_of(const Syntax& parameter, bool may_be_given);
   void compile(const Step& step);
@@ -108,6 +114,7 @@ private:
   Script script_;
   NameMap<Stream> streams_;
   NameMap<Sink> sinks_;
+  std::vector<Sink> extra_sinks_;
   std::vector<Stream> inputs_;  // Of a flowlet.
   std::vector<std::string> open_;
   std::set<NodePointer> searched_;  // For random values.

@@ -2,74 +2,18 @@
 
 #include <algorithm>
 
-#include "core/culture.hpp"
 #include "core/text.hpp"
-#include "dataflow/sql/java_patterns.hpp"
+#include "dataflow/plan/formats.hpp"
 
 namespace weir::dataflow {
 namespace {
 
 using enum TypeId;
 
-// A pattern's currency sign, unit and separators are taken out of the text.
-Expr plain_number(Expr text, const std::string& format, const std::string& locale) {
-  const Culture culture =
-      locale.empty() ? Culture() : Culture::named(replace_all(locale, "_", "-"));
-  const auto replace = [&](const std::string& from, const std::string& to) {
-    if (!from.empty() && from != to)
-      text = operation("replace", string_type, {text, text_literal(from), text_literal(to)});
-  };
-  if (format.find_first_of("%;") != format.npos)
-    refuse(cat("reading numbers in the format '", format, "'"));
-  replace(replace_all(format.substr(0, format.find_first_of("#0,.")), "'", ""), "");
-  replace(replace_all(format.substr(format.find_last_of("#0,.") + 1), "'", ""), "");
-  if (format.contains(',') || !locale.empty()) replace(culture.group_separator, "");
-  replace(culture.decimal_separator, ".");
-  return text;
-}
-
-Expr format_number(const Expr& value, const NumberPattern& pattern) {
-  const auto text = [](const char* name, std::vector<Expr> arguments) {
-    return operation(name, string_type, std::move(arguments));
-  };
-  const auto count = [](std::size_t digits) { return number(static_cast<std::int64_t>(digits)); };
-  const Expr zero = text_literal("0");
-  const Expr point = text_literal(".");
-  const Expr digits = new_column(string_type);
-  const Expr halves =
-      operation("split", Type::array_of(string_type), {text("concat", {digits, point}), point});
-  const Expr bare = text("ltrim", {text("at", {halves, number(1)}), zero});
-  Expr whole =
-      when(test("<", {operation("length", integer_type, {bare}), count(pattern.least_whole)}),
-           text("lpad", {bare, count(pattern.least_whole), zero}), bare);
-  if (pattern.group > 0)
-    whole = text("reverse", {text("regexReplace", {text("reverse", {whole}),
-                                                   text_literal(cat("(.{", pattern.group, "})\\B")),
-                                                   text_literal("$1,")})});
-  const Expr places = text("at", {halves, number(2)});
-  const Expr fraction = text(
-      "concat", {point, text("left", {places, count(pattern.least_places)}),
-                 text("rtrim", {text("dropLeft", {places, count(pattern.least_places)}), zero})});
-
-  const Type type = value.type.id > Decimal ? double_type : Type::decimal(38, value.type.scale);
-  Expr size = operation("abs", type, {operation("cast", type, {value})});
-  if (pattern.percent) size = operation("*", type, {size, number(100)});
-  const Expr rounded = text("rounded digits", {size, count(pattern.most_places)});
-  const Expr laid_out =
-      operation("map", Type::array_of(string_type),
-                {operation("array", Type::array_of(string_type), {rounded}),
-                 lambda({digits}, text("concat", {whole, text("rtrim", {fraction, point})}))});
-  return text("concat", {when(test("<", {value, number(0)}), text_literal("-"), text_literal("")),
-                         text_literal(pattern.prefix), text("at", {laid_out, number(1)}),
-                         text_literal(pattern.suffix)});
-}
-
-Expr to_text(Expr value, const std::string& format) {
+Expr to_text(Expr value, const std::string& format, const std::string& locale) {
   const Type from = value.type;
-  if (!format.empty() && from.is_time())
-    return operation("format time", string_type,
-                     {convert(value, timestamp_type), text_literal(format)});
-  if (!format.empty() && from.is_number()) return format_number(value, NumberPattern(format));
+  if (!format.empty() && from.is_time()) return format_time(value, format, locale);
+  if (!format.empty() && from.is_number()) return format_number(value, format);
   const char* name = from.is_nested()                    ? "to json"
                      : from.is(Binary)                   ? "bytes to text"
                      : from.is(Double) || from.is(Float) ? "real to text"
@@ -79,12 +23,27 @@ Expr to_text(Expr value, const std::string& format) {
 
 Expr from_text(Expr text, const Type& to, const std::string& format, const std::string& locale) {
   if (to.is_nested()) return from_json(std::move(text), to);
-  if (to.is_time() && !format.empty())
-    return operation("parse time", to, {std::move(text), text_literal(format)});
-  if (to.is_number())
-    return operation(to.is_whole() ? "text to whole" : "text to real", to,
-                     {plain_number(std::move(text), format, locale)});
+  if (to.is_time() && !format.empty()) return parse_time(std::move(text), to, format, locale);
+  if (to.is_number()) return parse_number(text, to, format, locale);
   return operation("text to " + to.text(), to, {std::move(text)});
+}
+
+// A number has its highest byte first. A date counts days from 1970, and a timestamp microseconds.
+Expr to_bytes(const Expr& value) {
+  const Type& from = value.type;
+  if (from.is(Array) && from.parts[0].is_whole()) {
+    const Expr item = new_column(from.parts[0]);
+    const Expr digits =
+        operation("hex", string_type, {to_bytes(operation("cast", {Byte}, {item}))});
+    const Expr all = operation("map", Type::array_of(string_type), {value, lambda({item}, digits)});
+    return operation("unhex", {Binary}, {operation("join", string_type, {all})});
+  }
+  if (from.is_nested()) invalid(cat("A value of type ", from.text(), " cannot become bytes."));
+  if (from.is(Decimal)) return convert(convert(value, string_type), {Binary});
+  if (from.is(Boolean)) return to_bytes(convert(value, {Byte}));
+  if (from.is(Date)) return to_bytes(arithmetic('-', value, literal(date_type, "1970-01-01")));
+  if (from.is(Timestamp)) return to_bytes(operation("to microseconds", long_type, {value}));
+  return operation(cat("bytes of ", from.text()), {Binary}, {value});
 }
 
 Expr convert_parts(const Expr& value, const Type& to) {
@@ -134,8 +93,9 @@ Expr convert(Expr value, const Type& to, const std::string& format, const std::s
   const Type from = value.type;
   if (from == to || to.is(Null)) return value;
   if (from.is(Null)) return literal(to);
-  if (to.is(String)) return to_text(std::move(value), format);
+  if (to.is(String)) return to_text(std::move(value), format, locale);
   if (from.is(String)) return from_text(std::move(value), to, format, locale);
+  if (to.is(Binary)) return to_bytes(value);
   if (from.is_nested() && from.id == to.id) return convert_parts(value, to);
   if (from.is_time() && to.is_time()) return operation("cast", to, {value});
   if (from.is_number() && to.is(Boolean)) return test("!=", {value, number(0)});

@@ -33,14 +33,29 @@ struct Function {
   // argument's, and S an array of strings.
   char gives = 0;
   Expr (*bind)(const Call&) = nullptr;
+  // Or else it is this expression of the flow's own language, in which i1 is the first argument.
+  std::string_view body;
 };
 
 std::span<const Function> scalar_functions();
+std::span<const Function> text_functions();
+std::span<const Function> hash_functions();
 std::span<const Function> collection_functions();
 std::span<const Function> row_functions();
 std::span<const Function> group_functions();
 
+// columns() and its kin stand for several values, and so does a conversion of them. Nothing for any
+// other syntax.
+bool is_spread(const Syntax& syntax);
+std::optional<std::vector<Expr>> spread(Binder& binder, const Syntax& syntax);
+// What is to be converted to `wanted`. The one column that byNames() picks is its own value there.
+Expr bind_single(Binder& binder, const Syntax& syntax, const Type& wanted);
+// An array of them. Values of different types are listed as text.
+Expr listed(std::vector<Expr> values);
+
 Expr bind_call(Binder& binder, const Syntax& syntax);
+// Binds text from elsewhere than the script in the place of a call, with only these variables.
+Expr bind_body(Binder& binder, const Syntax& body, const NameMap<Expr>& variables);
 std::vector<std::string> function_names();
 
 }  // namespace weir::dataflow

@@ -58,11 +58,22 @@ private:
 
 Expr count(const Call& call) {
   Group group(call);
-  if (!call.is("countDistinct"))
-    return group.take("count", long_type, {group.has(0) ? group.as('_') : number(1)});
-  const std::vector<Expr> values = call.values();
+  std::vector<Expr> values = call.values(call.is("countIf") ? 1 : 0);
+  // A structure is never NULL, whatever it holds.
+  if (call.is("countAllDistinct")) {
+    std::vector<std::string> names;
+    while (names.size() < values.size()) names.push_back(cat("v", names.size()));
+    return group.take("count distinct", long_type, {make_struct(names, values)});
+  }
+  if (call.is("approxDistinctCount")) values.resize(1);  // It is counted exactly.
+  if (values.empty() || call.is("countAll")) return group.take("count", long_type, {number(1)});
+  if (values.size() == 1 && call.is("count countIf")) return group.take("count", long_type, values);
+
   for (const Expr& value : values) group.also(test("is not null", {value}));
-  return group.take("count distinct", long_type, values);
+  if (call.is("count")) return group.take("count", long_type, {number(1)});
+  Expr different = group.take("count distinct", long_type, values);
+  if (!call.is("isDistinct")) return different;
+  return test("==", {different, group.take("count", long_type, {number(1)})});
 }
 
 Expr total(const Call& call) {
@@ -74,7 +85,8 @@ Expr total(const Call& call) {
                    : type.is_whole() ? long_type
                                      : double_type;
   if (call.name.starts_with("sum")) {
-    const Expr total = group.take(call.is("sumDistinct") ? "sum distinct" : "sum", sum, {value});
+    const Expr total =
+        group.take(call.name.contains("Distinct") ? "sum distinct" : "sum", sum, {value});
     // The engine lets a total grow to a 39th digit, which reading it back as text finds.
     return exact && sum.precision == 38 ? operation("cast", sum, {convert(total, string_type)})
                                         : total;
@@ -112,11 +124,40 @@ Expr collect(const Call& call) {
   return call.is("collect") ? all : operation("distinct", type, {all});
 }
 
-Expr spread(const Call& call) {
+Expr spread_of(const Call& call) {
   Group group(call);
   return group.take(cat(call.name.starts_with("std") ? "deviation" : "variance",
-                        call.name.ends_with("Population") ? " of all" : ""),
+                        call.name.contains("Population") ? " of all" : ""),
                     double_type, {group.as('f')});
+}
+
+Expr top_values(const Call& call) {
+  Group group(call);
+  const Expr value = group.as('_');
+  const Type type = Type::array_of(value.type);
+  const Expr ranked =
+      group.take("collect", type, {value, sort_key(group.as('n', 1), true, false)}, true);
+  return operation("slice", type,
+                   {operation("distinct", type, {ranked}), number(1), number(call.integer(2, 0))});
+}
+
+Expr covariance(const Call& call) {
+  Group group(call);
+  return group.take(call.name.contains("Population") ? "covariance of all" : "covariance",
+                    double_type, {group.as('f'), group.as('f', 1)});
+}
+
+// As Spark has them: of the whole population, and NULL where all the values are the same.
+Expr shape(const Call& call) {
+  Group group(call);
+  const Expr value = group.as('f');
+  const Expr varies = test(
+      "!=", {group.take("min", double_type, {value}), group.take("max", double_type, {value})});
+  if (call.name.starts_with("kurtosis"))
+    return when(varies, group.take("kurtosis", double_type, {value}));
+  return when(varies, operation("skewness of all", double_type,
+                                {group.take("skewness", double_type, {value}),
+                                 group.take("count", long_type, {value})}));
 }
 
 Expr ranking(const Call& call) {
@@ -136,17 +177,25 @@ Expr ranking(const Call& call) {
 }
 
 constexpr Function table[] = {
-    {"count", "?_", 0, count},
+    {"count countAll", "?_+", 0, count},
+    {"approxDistinctCount", "_?f", 0, count},
     {"countIf", "b?_", 0, count},
-    {"countDistinct", "_+", 0, count},
+    {"countDistinct countAllDistinct isDistinct", "_+", 0, count},
     {"sum sumDistinct avg mean", "n", 0, total},
-    {"sumIf avgIf meanIf", "bn", 0, total},
+    {"sumIf sumDistinctIf avgIf meanIf", "bn", 0, total},
     {"min max", "_", 0, extreme},
     {"minIf maxIf", "b_", 0, extreme},
     {"first last", "_?b", 0, at_end},
     {"collect collectUnique", "_", 0, collect},
     {"stddev stddevSample stddevPopulation variance varianceSample variancePopulation", "f", 0,
-     spread},
+     spread_of},
+    {"stddevIf stddevSampleIf stddevPopulationIf varianceIf varianceSampleIf variancePopulationIf",
+     "bf", 0, spread_of},
+    {"covarianceSample covariancePopulation", "ff", 0, covariance},
+    {"covarianceSampleIf covariancePopulationIf", "bff", 0, covariance},
+    {"skewness kurtosis", "f", 0, shape},
+    {"skewnessIf kurtosisIf", "bf", 0, shape},
+    {"topN", "_ni", 0, top_values},
     {"rowNumber rank denseRank cumeDist", "", 0, ranking},
     {"nTile", "?i", 0, ranking},
     {"lag lead", "_?i_", 0, ranking},

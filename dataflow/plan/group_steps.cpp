@@ -83,17 +83,59 @@ Array pivot_values(const StepCall& call, Binder& binder, const Expr& key) {
   return values;
 }
 
-std::string frame_of(const Properties& options) {
+std::string between(const Properties& options, const char* start, const char* end) {
   const auto bound = [&](std::string_view option, std::string_view open) {
-    constexpr std::int64_t far = INT32_MAX;
+    const std::int64_t far = option.ends_with("Range") ? INT64_MAX / 2 : INT32_MAX;
     const std::int64_t offset = options.integer(option, far, INT64_MIN, INT64_MAX);
-    return offset >= far || offset <= -far ? cat("UNBOUNDED ", open)
-           : offset < 0                    ? cat(-offset, " PRECEDING")
-                                           : cat(offset, " FOLLOWING");
+    if (offset >= far || offset <= -far) return cat("UNBOUNDED ", open);
+    return offset < 0 ? cat(-offset, " PRECEDING") : cat(offset, " FOLLOWING");
   };
-  return cat("ROWS BETWEEN ", bound("startRowOffset", "PRECEDING"), " AND ",
-             bound("endRowOffset", "FOLLOWING"));
+  return cat("BETWEEN ", bound(start, "PRECEDING"), " AND ", bound(end, "FOLLOWING"));
 }
+
+// The rows that a function of a window sees for each row, and their order.
+class Frames {
+public:
+  Frames(const Properties& options, std::vector<Expr> keys, const Stream& stream)
+      : options_(options), keys_(std::move(keys)), untied_(keys_) {
+    untied_.append_range(stream.order);
+  }
+
+  [[nodiscard]] Expr over(const Expr& call, const std::vector<Expr>& partition) const {
+    const std::string& name = *(call.is("only where") ? call.arguments[0] : call).text;
+    const auto with = [&](const std::vector<Expr>& order, std::string frame) {
+      return dataflow::over(call, partition, order, std::move(frame));
+    };
+    if (is_one_of(name, "rank denseRank cumeDist")) return with(keys_, "");
+    if (is_one_of(name, "rowNumber nTile lag lead")) return with(untied_, "");
+    if (options_.has("startRange") || options_.has("endRange"))
+      return with({range_key()}, "RANGE " + between(options_, "startRange", "endRange"));
+    if (options_.has("startRowOffset") || options_.has("endRowOffset") || keys_.empty())
+      return with(untied_, "ROWS " + between(options_, "startRowOffset", "endRowOffset"));
+
+    // As in Spark, a sorted window ends at the current row, and a total takes in the rows that tie.
+    const bool minds_order = is_one_of(name.substr(0, name.find(' ')), "first last collect");
+    return minds_order ? with(untied_, "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW")
+                       : with(keys_, "RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW");
+  }
+
+private:
+  // A range of times is in milliseconds.
+  [[nodiscard]] Expr range_key() const {
+    if (keys_.size() != 1) invalid("A range of values needs the window sorted by one column.");
+    Expr key = keys_[0];
+    Expr& value = key.arguments[0];
+    if (value.type.is_time()) value = convert(convert(value, timestamp_type), long_type);
+    if (!value.type.is_number())
+      invalid("A range of values needs the window sorted by a number or a time.");
+    if (value.type.is_whole()) value = convert(value, long_type);
+    return key;
+  }
+
+  const Properties& options_;
+  std::vector<Expr> keys_;
+  std::vector<Expr> untied_;
+};
 
 }  // namespace
 
@@ -140,8 +182,7 @@ Streams pivot_step(const StepCall& call) {
 Streams window_step(const StepCall& call) {
   Stream stream = call.inputs[0];
   const std::vector<Expr> keys = bind_sort_keys(call, stream);
-  std::vector<Expr> untied = keys;
-  untied.append_range(stream.order);
+  const Frames frames(call.settings.options, keys, stream);
   Binder binder = call.binder(stream);
   std::vector<Expr> partition;
   for (const Syntax& item : call.clause("over"))
@@ -149,14 +190,7 @@ Streams window_step(const StepCall& call) {
   binder.grouping = Binder::Grouping::Window;
   const std::vector<Column> columns = bind_assignments(call, binder, call.terms("over asc desc"));
   call.audit(binder);
-  for (Output& output : binder.extracted) {
-    const std::string& name = *output.value.text;
-    const bool ranks = is_one_of(name, "rank denseRank cumeDist");
-    output.value = over(output.value, partition, ranks ? keys : untied,
-                        ranks || is_one_of(name, "rowNumber nTile lag lead")
-                            ? ""
-                            : frame_of(call.settings.options));
-  }
+  for (Output& output : binder.extracted) output.value = frames.over(output.value, partition);
   stream.extend(binder.extracted);
   call.compiler.audit(call.step, binder.later_losses, stream);
   // Spark leaves the rows in the window's order, and flows lean on that with first() and last().

@@ -134,6 +134,7 @@ Expr has_match(const StepCall& call, const Stream& left, Stream right, const Syn
 }
 
 Streams join_step(const StepCall& call) {
+  // Its options ignoreSpaces and scoreColumn belong to those.
   if (call.settings.options.text("matchType", "exact") != "exact") refuse("fuzzy joins");
   const std::string kind = call.settings.options.choice(
       "joinType", "inner left right outer cross left_outer right_outer");

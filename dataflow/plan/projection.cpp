@@ -76,7 +76,7 @@ Type inferred(const StepCall& call, const Stream& stream, const Expr& text) {
   };
   // A leading zero or plus marks a code or a telephone number, and no number would keep it.
   const Expr whole = looks_like(R"(^-?(0|[1-9]\d*)$)");
-  const std::vector<std::pair<Type, Expr>> candidates = {
+  std::vector<std::pair<Type, Expr>> candidates = {
       {boolean_type, looks_like("^(?i:true|false)$")},
       {{TypeId::Short}, whole},
       {integer_type, whole},
@@ -85,6 +85,11 @@ Type inferred(const StepCall& call, const Stream& stream, const Expr& text) {
       {double_type, test("not", {looks_like(R"(^\s*(\+|-?0\d))")})},
       {date_type, test("not", {looks_like(":")})},
       {timestamp_type, truth(true)}};
+  if (const auto least = Type::named(call.settings.options.text("preferredIntegralType"))) {
+    std::erase_if(candidates, [&](const auto& candidate) {
+      return candidate.first.is_whole() && candidate.first.id < least->id;
+    });
+  }
   Node counts{Node::Kind::Aggregate,
               {stream.node},
               {{new_column(long_type),

@@ -114,16 +114,31 @@ Expr conversion(const Call& call) {
       invalid("A decimal has 1 to 38 digits, and no more of them after the point.");
     format = 3;
   }
-  const std::string locale = type.is_number() ? call.text(format + 1) : "";
-  if (type.is(TypeId::String) && call.has(2) && !istarts_with(call.text(2), "en"))
-    refuse("toString in the locale " + call.text(2));
+  // After the format, a timestamp has its zone, and anything else its locale.
+  const std::string locale = type.is(TypeId::Timestamp) ? "" : call.text(format + 1);
   if (tests)
     return test("is not null",
                 {convert(quietly(call, 0), type.is(TypeId::Decimal) ? Type::decimal(38, 10) : type,
                          call.text(1), locale)});
-  Expr result = call.binder.converted(call.value(0), type, call.text(format), locale);
+
+  const Expr value = bind_single(call.binder, call.items[0], type);
+  // A byte may be written by its bits, as 0xFF is for -1.
+  if (type.is(TypeId::Byte) && value.kind == Expr::Kind::Literal && value.type.is_whole()) {
+    const std::int64_t bits = parse_integer(value.text.value_or("")).value_or(0);
+    if (bits > INT8_MAX && bits <= UINT8_MAX) return literal(type, cat(bits - UINT8_MAX - 1));
+  }
+  Expr result = call.binder.converted(value, type, call.text(format), locale);
   if (!type.is(TypeId::Timestamp) || !call.has(2)) return result;
   return operation("toUTC", type, {std::move(result), call.as('s', 2)});
+}
+
+constexpr int half_up = 5;
+
+Expr rounded_to(const Expr& value, const Expr& places, std::int64_t mode) {
+  const Expr shifted = operation("shift point", double_type, {value, places});
+  return operation("shift point", double_type,
+                   {operation(cat("round ", mode), double_type, {shifted}),
+                    operation("negate", integer_type, {places})});
 }
 
 Expr now(const Call& call) {
@@ -145,6 +160,18 @@ Expr shift(const Call& call) {
       {moment, call.name.starts_with("sub") ? operation("negate", integer_type, {count}) : count});
 }
 
+// A time has no zone of its own, so it shows the same clock in any.
+Expr clock_part(const Call& call) {
+  if (call.has(1)) (void)call.as('s', 1);
+  return operation(std::string(call.name), integer_type, {call.as('t', 0)});
+}
+
+Expr months_between(const Call& call) {
+  const Expr months = operation("monthsBetween", double_type, {call.as('t', 0), call.as('t', 1)});
+  const Expr rounded = rounded_to(months, number(8), half_up);
+  return call.has(2) ? when(test("is not true", {call.as('b', 2)}), months, rounded) : rounded;
+}
+
 Expr duration(const Call& call) {
   static const NameMap<std::int64_t> lengths = {{"milliseconds", 1},  {"seconds", 1000},
                                                 {"minutes", 60'000},  {"hours", 3'600'000},
@@ -153,13 +180,18 @@ Expr duration(const Call& call) {
 }
 
 Expr round_to(const Call& call) {
-  const std::int64_t mode = call.integer(2, 5);
-  if (mode < 1 || mode > 7) refuse(cat("the rounding mode ", mode));
+  constexpr int unnecessary = 8;
+  const std::int64_t mode = call.integer(2, half_up);
+  if (mode < 1 || mode > unnecessary) invalid(cat("There is no rounding mode ", mode, "."));
+  const Expr value = call.as('f', 0);
   const Expr places = call.has(1) ? call.as('i', 1) : number(0);
-  const Expr shifted = operation("shift point", double_type, {call.as('f', 0), places});
-  return operation("shift point", double_type,
-                   {operation(cat("round ", mode), double_type, {shifted}),
-                    operation("negate", integer_type, {places})});
+  if (mode != unnecessary) return rounded_to(value, places, mode);
+
+  const Expr problem = operation(
+      "concat", string_type,
+      {convert(value, string_type), text_literal(" needs rounding, which the mode 8 forbids")});
+  return when(test("!=", {rounded_to(value, places, half_up), value}),
+              operation("fail", double_type, {problem}), value);
 }
 
 Expr whole(const Call& call) {
@@ -180,29 +212,6 @@ Expr positive_remainder(const Call& call) {
               rest);
 }
 
-// How ADF joins several values is not known. weir keeps them apart, so that no change is missed.
-Expr hash(const Call& call) {
-  if (call.is("sha2") && call.integer(0, 0) != 256 && call.integer(0, 0) != 0)
-    refuse(cat("sha2 of ", call.integer(0, 0), " bits"), "use 256");
-  std::vector<Expr> parts;
-  for (Expr& value : call.values(call.is("sha2") ? 1 : 0)) {
-    if (!value.is("array")) value = operation("array", {}, {value});
-    for (const Expr& part : value.arguments)
-      parts.push_back(part.type.is(TypeId::Binary) ? part : convert(part, string_type));
-  }
-  if (parts.size() != 1) {
-    call.binder.surroundings.warn(Notice::HashMayDiffer,
-                                  cat(call.name,
-                                      " of several values tells changed rows apart, but may not "
-                                      "equal a hash that ADF stored."));
-    for (Expr& part : parts)
-      part = operation("coalesce", string_type, {convert(part, string_type), text_literal("\x1e")});
-    parts.insert(parts.begin(), text_literal("\x1f"));
-    parts = {operation("concatWS", string_type, parts)};
-  }
-  return operation(std::string(call.name), call.is("crc32") ? long_type : string_type, parts);
-}
-
 constexpr Function table[] = {
     {"+ - * / % add minus multiply divide mod", "__", 0, calculate},
     {"== != === <=> < <= > >= equals notEquals equalsIgnoreCase greater greaterOrEqual lesser "
@@ -219,6 +228,7 @@ constexpr Function table[] = {
     {"coalesce iifNull", "_+", 0, first_not_null},
     {"isNull", "_", 0, [](const Call& call) { return test("is null", {quietly(call, 0)}); }},
     {"greatest least", "_+", 0, extreme},
+    {.names = "compare", .takes = "__", .body = "case(i1 < i2, -1, i1 > i2, 1, i1 == i2, 0)"},
 
     {"toString toByte toShort toInteger toLong toFloat toDouble toDate toTimestamp", "_?ss", 0,
      conversion},
@@ -227,31 +237,16 @@ constexpr Function table[] = {
     {"toBoolean isBoolean toBinary", "_", 0, conversion},
     {"toDecimal", "_?iiss", 0, conversion},
 
-    {"concat concatWS", "s+", 's'},
-    {"upper lower reverse initCap toBase64 fromBase64", "s", 's'},
-    {"length ascii", "s", 'i'},
-    {"char", "i", 's'},
-    {"trim ltrim rtrim", "s?s", 's'},
-    {"substring", "si?i", 's'},
-    {"left right dropLeft dropRight", "si", 's'},
-    {"lpad rpad", "sis", 's'},
-    {"instr levenshtein", "ss", 'i'},
-    {"locate", "ss?i", 'i'},
-    {"startsWith endsWith like rlike regexMatch", "ss", 'b'},
-    {"replace", "ss?s", 's'},
-    {"translate regexReplace", "sss", 's'},
-    {"substringIndex", "ssi", 's'},
-    {"regexExtract", "ss?i", 's'},
-    {"split regexSplit", "ss", 'S'},
-    {"uuid", "", 's'},
-    {"md5 sha1 crc32", "_+", 0, hash},
-    {"sha2", "i_+", 0, hash},
-
     {"abs negate", "n", '='},
     {"ceil floor", "n", 0, whole},
     {"sqrt cbrt exp log10 sin cos tan degrees radians", "f", 'f'},
+    {"asin acos atan sinh cosh tanh", "f", 'f'},
+    {.names = "factorial",
+     .takes = "i",
+     .body = "iif(between(i1, 0, 20), reduce(mapLoop(least(i1, 20), #index), 1L, #acc * #item, "
+             "#result))"},
     {"log", "f?f", 'f'},
-    {"power", "ff", 'f'},
+    {"power atan2", "ff", 'f'},
     {"isNan", "f", 'b'},
     {"round", "f?ii", 0, round_to},
     {"pMod", "nn", 0, positive_remainder},
@@ -259,11 +254,12 @@ constexpr Function table[] = {
     {"currentDate currentUTC", "?s", 0, now},
     {"currentTimestamp", "", 0, now},
     {"fromUTC toUTC", "t?s", 't'},
-    {"year month dayOfMonth dayOfWeek dayOfYear weekOfYear hour minute second millisecond", "t",
-     'i'},
-    {"addDays subDays addMonths subMonths", "_i", 0, shift},
+    {"year month dayOfMonth dayOfWeek dayOfYear weekOfYear", "t", 'i'},
+    {"hour minute second millisecond", "t?s", 0, clock_part},
+    {"addDays subDays", "_i", 0, shift},
+    {"addMonths subMonths", "_i?s", 0, shift},
     {"lastDayOfMonth", "d", 'd'},
-    {"monthsBetween", "tt", 'f'},
+    {"monthsBetween", "tt?bs", 0, months_between},
     {"milliseconds seconds minutes hours days weeks", "l", 0, duration},
 };
 

@@ -14,7 +14,7 @@ void read_partitioning(const StepCall& call, Sink& sink) {
   if (!is_one_of(sink.partitioning, "key hash roundRobin"))
     refuse(cat("a sink's partitioning by '", sink.partitioning, "'"));
   if (items.size() > 1)
-    sink.partitions = std::max<std::int64_t>(1, binder.constant(items[1]).integer());
+    sink.partitions = std::max<std::int64_t>(1, call.binder(Stream()).constant(items[1]).integer());
   for (const Syntax& item : items.subspan(std::min<std::size_t>(2, items.size()))) {
     const Expr key = binder.bind(item);
     const auto column = std::ranges::find(sink.stream.columns, key, &Column::value);
@@ -22,6 +22,34 @@ void read_partitioning(const StepCall& call, Sink& sink) {
       invalid("A partition key must be one of the columns that are written.");
     sink.partition_keys.push_back({column == sink.stream.columns.end() ? "" : column->name, key});
   }
+}
+
+// A folder of delimited text for rows that a sink turns away. Its options start with `prefix`.
+Terminal folder_for_errors(const Terminal& sink, const std::string& prefix) {
+  const Value& service = sink.binding["rejectedDataLinkedService"];
+  if (service.is_null() && !sink.binding.is_null())
+    invalid("It is to write out rows with errors, and has no rejectedDataLinkedService.");
+  Object options{{"format", "delimited"}, {"columnNamesAsHeader", true}, {"escapeChar", "\""}};
+  for (const char* key : {"fileSystem", "container", "folderPath"}) {
+    if (sink.options.has(prefix + key)) options.add(key, sink.options[prefix + key]);
+  }
+  return {sink.name, Object{{"linkedService", service}}, Properties(options), sink.where};
+}
+
+void set_failed_rows_aside(const StepCall& call, Sink& sink) {
+  Stream& stream = sink.stream;
+  if (!stream.failures) return;
+  const Expr has_failed =
+      test(">", {operation("size", integer_type, {*stream.failures}), number(0)});
+  if (sink.options.flag("outputAssertFailedRows")) {
+    Sink errors{folder_for_errors(sink, "assertFailure_"), stream};
+    errors.name += " (failed asserts)";
+    errors.stream.mark.reset();
+    errors.stream.filter(has_failed);
+    set_columns(errors.stream, {call.column("AssertErrors", *stream.failures)});
+    call.compiler.add_sink(std::move(errors));
+  }
+  if (sink.options.flag("ignoreAssertFailedRows")) stream.filter(test("is not true", {has_failed}));
 }
 
 }  // namespace
@@ -67,6 +95,10 @@ Sink sink_step(const StepCall& call) {
   Sink sink{call.settings, call.inputs[0]};
   read_partitioning(call, sink);
   sink.stream = mapped(call, sink.stream, call.clause("mapColumn"));
+  set_failed_rows_aside(call, sink);
+  if (sink.options.flag("outputRejectedData") &&
+      sink.options.text("errorHandlingOption") == "allErrors")
+    sink.rejects = folder_for_errors(sink, "rejectedData_");
   for (Column& key : sink.partition_keys) {
     const auto written = std::ranges::find(sink.stream.columns, key.value, &Column::value);
     if (written != sink.stream.columns.end()) key.name = written->name;

@@ -12,8 +12,8 @@ Array count_all(Engine& engine, std::span<const Audit> audits) {
   Node counts{Node::Kind::Aggregate, {audits[0].rows}};
   std::vector<Expr> columns;
   for (const Audit& audit : audits) {
-    const Expr count =
-        operation("only where", long_type, {operation("count", {}, {number(1)}), audit.condition});
+    // DuckDB gives each FILTER clause room for every column, which takes their square.
+    const Expr count = operation("count", long_type, {when(audit.condition, number(1))});
     columns.push_back(counts.outputs.emplace_back(new_column(long_type), count).column);
   }
   return engine.rows(

@@ -53,7 +53,8 @@ void Delivery::timed(Entry& entry, const std::function<void()>& work) {
   entry.duration += clock.now() - start;
 }
 
-void Delivery::add(const Sink& sink, const datasets::Endpoint& place) {
+void Delivery::add(const Sink& sink, const datasets::Endpoint& place,
+                   const std::optional<datasets::Endpoint>& rejects) {
   Medium medium = Medium::Files;
   if (place.table()) medium = Medium::Table;
   if (place.delta()) medium = Medium::Delta;
@@ -61,7 +62,7 @@ void Delivery::add(const Sink& sink, const datasets::Endpoint& place) {
   Entry& entry = entries_.emplace_back(sink, place, medium);
   timed(entry, [&] {
     if (medium == Medium::Table) {
-      entry.writer = prepare_table_sink(session_, sink, place, transactions_);
+      entry.writer = prepare_table_sink(session_, sink, place, rejects, transactions_);
     } else {
       entry.writer =
           (medium == Medium::Delta ? prepare_delta_sink : prepare_file_sink)(session_, sink, place);
@@ -105,6 +106,29 @@ void Delivery::check_overwrites() {
   }
 }
 
+// Whether writing the same rows again would leave each sink as writing them once does.
+bool Delivery::is_repeatable() const {
+  return std::ranges::all_of(entries_, [](const Entry& entry) {
+    const Properties& options = entry.sink.options;
+    return entry.medium == Medium::Cache || entry.writer->rows() == 0 ||
+           !entry.sink.allows(Mark::Insert) || options.flag("recreate") ||
+           options.has("partitionFileNames") || empties_delta_table(entry.sink);
+  });
+}
+
+// Of the commits, Delta's are the likeliest to fail, and a rename the least likely.
+void Delivery::commit_tables() {
+  session_.checkpoints.prepare(is_repeatable());
+  try {
+    commit(Medium::Delta);
+  } catch (const Error& error) {
+    const bool was_refused = error.code == stale_delta_read || error.code == "DeltaConflict";
+    if (was_refused && session_.changed_delta_tables.empty()) session_.checkpoints.abandon();
+    throw;
+  }
+  transactions_.commit();
+}
+
 void Delivery::deliver() {
   // Tables come last, since they keep other writers waiting from then on.
   each(Medium::Files, &SinkWriter::stage);
@@ -113,15 +137,13 @@ void Delivery::deliver() {
   try {
     transactions_.begin();
     each(Medium::Table, &SinkWriter::stage);
-
-    // Of the commits, Delta's are the likeliest to fail, and a rename the least likely.
-    commit(Medium::Delta);
-    transactions_.commit();
+    commit_tables();
   } catch (const Error& error) {
     throw copy::as_sql_failure(error);
   }
   commit(Medium::Table);
   commit(Medium::Files);
+  session_.checkpoints.commit();
 
   each(Medium::Files, &SinkWriter::tidy);
   each(Medium::Delta, &SinkWriter::tidy);

@@ -10,7 +10,9 @@ public:
   explicit Delivery(Session& session) : session_(session), transactions_(session.transfer) {}
 
   // Computes a sink's rows. They come in the order in which they are to be written.
-  void add(const Sink& sink, const datasets::Endpoint& place);
+  // `rejects` is the folder for those that a table does not take.
+  void add(const Sink& sink, const datasets::Endpoint& place,
+           const std::optional<datasets::Endpoint>& rejects);
   void add_cache(const Sink& sink, const std::function<std::unique_ptr<SinkWriter>()>& prepare);
   void deliver();
 
@@ -33,6 +35,8 @@ private:
   static void timed(Entry& entry, const std::function<void()>& work);
   void each(Medium medium, void (SinkWriter::*step)());
   void commit(Medium medium);
+  void commit_tables();
+  [[nodiscard]] bool is_repeatable() const;
   void check_overwrites();
   void report_written(const Entry& entry, std::size_t first);
 

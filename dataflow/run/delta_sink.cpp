@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <random>
 
+#include "connectors/delta/column_mapping.hpp"
 #include "connectors/stores/selection.hpp"
 #include "core/json.hpp"
 #include "dataflow/plan/changes.hpp"
@@ -50,10 +51,6 @@ public:
     if (table_.root.empty()) invalid("It needs a folderPath.");
     std::vector<Expr> values;
     for (const Column& column : sink.stream.columns) {
-      if (column.name.find_first_of(" ,;{}()\n\t=") != std::string::npos)
-        invalid(cat("A Delta column's name cannot hold a space or any of ,;{}()=, as '",
-                    column.name, "' does."),
-                "rename it in a select");
       if (is_one_of(column.name, "file_index file_row_number"))
         refuse(cat("a Delta column named ", column.name), "rename it in a select");
       values.push_back(column.value);
@@ -166,6 +163,17 @@ private:
                                  : std::optional(static_cast<std::size_t>(found - fields.begin()));
   }
 
+  static void check_name(const std::string& name, const delta::Snapshot& snapshot) {
+    if (!delta::maps_columns(snapshot) && name.find_first_of(" ,;{}()\n\t=") != name.npos)
+      invalid(
+          cat("A Delta column's name cannot hold a space or any of ,;{}()=, as '", name, "' does."),
+          "rename it in a select");
+    if (snapshot.is_on("delta.enableChangeDataFeed") &&
+        is_one_of(name, "_change_type _commit_version _commit_timestamp"))
+      invalid(cat("The table's change feed keeps the name '", name, "' for itself."),
+              "rename it in a select");
+  }
+
   // The fields that the table is to have. Throws if the rows do not suit it.
   Array fields_for(const delta::Snapshot& snapshot) {
     Array fields = redefines(snapshot) ? Array() : snapshot.fields();
@@ -175,6 +183,7 @@ private:
       if (const auto place = place_of(fields, name)) {
         check_values(i, type_of_delta(fields[*place]["type"]));
       } else if (redefines(snapshot) || options_.flag("mergeSchema")) {
+        check_name(name, snapshot);
         fields.push_back(
             delta_type_of({.id = TypeId::Struct, .parts = {value.type}, .names = {name}})["fields"]
                 .array()[0]);
@@ -220,11 +229,15 @@ private:
   }
 
   // Values are compared in their column's type: 12.5 is 12.50.
-  [[nodiscard]] bool is_candidate(const Value& file, const Array& fields) {
+  [[nodiscard]] bool is_candidate(const Value& file, const Array& fields,
+                                  const delta::Snapshot& snapshot) {
     return std::ranges::all_of(options_["pruneCondition"].object(), [&](const auto& condition) {
-      const Value* value = file["partitionValues"].object().find(condition.first);
       const auto place = place_of(fields, condition.first);
-      if (!value || !place)
+      const Value* value =
+          place
+              ? file["partitionValues"].object().find(delta::stored_name(snapshot, fields[*place]))
+              : nullptr;
+      if (!value)
         invalid(cat("pruneCondition names '", condition.first,
                     "', which the table is not partitioned by."));
       const auto typed = [&](const Value& one) {
@@ -280,8 +293,9 @@ private:
       for (const std::size_t key : policy_.keys)
         keys.push_back(*place_of(fields, columns[key].name));
       count_ = policy_.count_allowed(reporter, *session_.engine, rows_);
-      change.merge(session_.engine->keep(rows), policy_, keys, given,
-                   [&](const Value& file) { return !empties() && is_candidate(file, fields); });
+      change.merge(session_.engine->keep(rows), policy_, keys, given, [&](const Value& file) {
+        return !empties() && is_candidate(file, fields, snapshot);
+      });
       operation_ = "MERGE";
       parameters_ = {{"keys", join(sink_.list("keys"), ",")}};
     } else {

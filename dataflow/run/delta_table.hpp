@@ -8,6 +8,8 @@ namespace weir::dataflow {
 // A Delta schema's type, and back. `stored` keeps the mark of a timestamp that is an instant.
 Type type_of_delta(const Value& type, bool stored = false);
 Value delta_type_of(const Type& type);
+// The value in a type of the same shape, whose fields have other names.
+Expr renamed(const Expr& value, const Type& to);
 
 // The rows of some of a snapshot's files, with a column for each of its fields.
 Opened scan_delta(Session& session, const connectors::delta::Table& table,

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "connectors/delta/column_mapping.hpp"
 #include "core/json.hpp"
 #include "dataflow/run/delta_table.hpp"
+#include "dataflow/spark/spark.hpp"
 
 namespace weir::dataflow {
 
@@ -38,6 +40,31 @@ std::optional<Expr> breaks_not_null(const Expr& value, const Value& type, const 
   return inner;
 }
 
+std::vector<std::string> field_ids(const Array& fields);
+
+// Those of the structures inside a value, as entries of DuckDB's FIELD_IDS.
+std::vector<std::string> inner_ids(const Value& type) {
+  std::vector<std::string> entries = field_ids(type["fields"].array());
+  for (const auto& [key, name] :
+       {std::pair{"elementType", "element"}, {"keyType", "key"}, {"valueType", "value"}}) {
+    if (!type[key].is_object()) continue;
+    if (const auto inner = inner_ids(type[key]); !inner.empty())
+      entries.push_back(cat(name, ": {", join(inner, ", "), "}"));
+  }
+  return entries;
+}
+
+std::vector<std::string> field_ids(const Array& fields) {
+  std::vector<std::string> entries;
+  for (const Value& field : fields) {
+    std::vector<std::string> own = inner_ids(field["type"]);
+    own.push_back(cat("__duckdb_field_id: ", delta::field_id(field)));
+    entries.push_back(
+        cat(enclose(field["name"].string(), '\'', '\''), ": {", join(own, ", "), "}"));
+  }
+  return entries;
+}
+
 }  // namespace
 
 DeltaWrite::DeltaWrite(Session& session, const delta::Table& table, delta::Snapshot snapshot,
@@ -53,9 +80,8 @@ DeltaWrite::DeltaWrite(Session& session, const delta::Table& table, delta::Snaps
 }
 
 void DeltaWrite::define(Array fields, std::vector<std::string> partition_columns) {
-  fields_ = std::move(fields);
   partition_columns_ = std::move(partition_columns);
-  transaction_.define(fields_, partition_columns_);
+  fields_ = transaction_.define(std::move(fields), partition_columns_);
 }
 
 std::string DeltaWrite::read(const std::vector<Value>& files) {
@@ -88,33 +114,59 @@ void DeltaWrite::check_not_null(const std::string& rows) {
 }
 
 void DeltaWrite::append(const std::string& rows, bool in_order) {
-  Engine& engine = *session_.engine;
+  check_not_null(cat("(", rows, ")"));
+  write(rows, in_order ? Content::RowsInOrder : Content::Rows);
+}
+
+void DeltaWrite::write(std::string rows, Content content) {
+  // Spark's SQL cannot number the fields of a file.
+  const bool is_mapped = delta::maps_columns(snapshot_);
+  const bool in_order = content == Content::RowsInOrder;
+  if (is_mapped && session_.cluster) {
+    session_.note_staged(table_.root);
+    rows = "SELECT * FROM " + session_.cluster->fetch(rows + (in_order ? " ORDER BY place" : ""));
+  }
+  Engine& engine = is_mapped ? *session_.local : *session_.engine;
   const Dialect& dialect = engine.dialect();
+
+  const Array stored_fields = delta::as_stored(snapshot_, fields_);
+  Array in_files;
   std::vector<std::string> stored;
   std::vector<std::string> keys(partition_columns_.size());
+  std::vector<std::string> key_names(keys.size());
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     const std::string& name = fields_[i]["name"].string();
+    const std::string& stored_name = stored_fields[i]["name"].string();
     const auto partition = std::ranges::find_if(
         partition_columns_, [&](const std::string& known) { return iequals(known, name); });
     if (partition == partition_columns_.end()) {
-      stored.push_back(cat("CAST(v", i, " AS ",
-                           dialect.type(type_of_delta(fields_[i]["type"], true)), ") AS ",
-                           dialect.identifier(name)));
+      const Value& type = in_files.emplace_back(stored_fields[i])["type"];
+      const Expr value =
+          renamed(sql_value(type_of_delta(fields_[i]["type"]), cat("v", i)), type_of_delta(type));
+      stored.push_back(cat("CAST(", to_sql(dialect, value), " AS ",
+                           dialect.type(type_of_delta(type, true)), ") AS ",
+                           dialect.identifier(stored_name)));
       continue;
     }
+    const auto place = static_cast<std::size_t>(partition - partition_columns_.begin());
+    key_names[place] = is_mapped ? stored_name : *partition;
     const std::string text = cat("CAST(v", i, " AS ", dialect.type(string_type), ")");
-    keys[static_cast<std::size_t>(partition - partition_columns_.begin())] =
-        fields_[i]["type"] == Value("timestamp") ? cat("replace(", text, ", ' ', 'T') || 'Z'")
-                                                 : text;
+    keys[place] = fields_[i]["type"] == Value("timestamp")
+                      ? cat("replace(", text, ", ' ', 'T') || 'Z'")
+                      : text;
   }
   if (stored.empty())
     table_.fail("DeltaSchemaMismatch", "needs a column that it is not partitioned by");
+  if (content == Content::Changes) stored.emplace_back("change AS _change_type");
+
   Files files{table_.store, table_.root, join(stored, ", "), cat("(", rows, ")"), codec_, true};
+  if (is_mapped) files.field_ids = cat("{", join(field_ids(in_files), ", "), "}");
   std::vector<Object> partitions;
   const TakeFile take = [&](std::size_t part, const connectors::MadeFile& file) {
-    transaction_.add(file, keys.empty() ? Object() : partitions[part], codec_);
+    const Object partition = keys.empty() ? Object() : partitions[part];
+    if (content == Content::Changes) return transaction_.add_changes(file, partition, codec_);
+    transaction_.add(file, partition, codec_);
   };
-  check_not_null(files.rows);
   if (keys.empty()) {
     if (in_order && session_.cluster) files.rows += " ORDER BY place";
     return engine.write_parquet(files, take);
@@ -133,8 +185,7 @@ void DeltaWrite::append(const std::string& rows, bool in_order) {
                                            files.rows, " GROUP BY ", files.keys, " ORDER BY 1"))) {
     files.parts.push_back({part[0].integer(), part[1].integer()});
     Object& partition = partitions.emplace_back();
-    for (const std::string& name : partition_columns_)
-      partition.add(name, part[partition.size() + 2]);
+    for (const std::string& name : key_names) partition.add(name, part[partition.size() + 2]);
   }
   if (!files.parts.empty()) engine.write_parquet(files, take);
 }
@@ -203,12 +254,24 @@ void DeltaWrite::merge(const std::string& rows, const RowPolicy& policy,
           " GROUP BY file) USING (file)) h ON h.number = ", file, " AND h.place = ", row);
   const std::string changed =
       std::ranges::contains(given, false) ? cat(old, " JOIN", is_hit) : hits + " h";
+  const std::string is_deleted = marked("h.mark", Mark::Delete);
+  const std::string of_updated =
+      cat(" FROM ", changed, " JOIN ", rows, " s ON s.rowid = h.source WHERE NOT ", is_deleted);
+  const std::string of_inserted =
+      cat(" FROM ", rows, " s ANTI JOIN ", hits, " h ON s.rowid = h.source WHERE ",
+          policy.allows(Mark::Insert) ? marked(mark, Mark::Insert) : "false", " OR ",
+          policy.allows(Mark::Upsert) ? marked(mark, Mark::Upsert) : "false");
   append(cat("SELECT ", untouched, " FROM ", old, " ANTI JOIN", is_hit, " UNION ALL SELECT ",
-             updated, " FROM ", changed, " JOIN ", rows, " s ON s.rowid = h.source WHERE NOT ",
-             marked("h.mark", Mark::Delete), " UNION ALL SELECT ", inserted, " FROM ", rows,
-             " s ANTI JOIN ", hits, " h ON s.rowid = h.source WHERE ",
-             policy.allows(Mark::Insert) ? marked(mark, Mark::Insert) : "false", " OR ",
-             policy.allows(Mark::Upsert) ? marked(mark, Mark::Upsert) : "false"));
+             updated, of_updated, " UNION ALL SELECT ", inserted, of_inserted));
+
+  // Where files are only added, readers of the feed take their rows for inserts.
+  if (snapshot_.is_on("delta.enableChangeDataFeed") && !touched.empty()) {
+    write(cat("SELECT ", untouched, ", CASE WHEN ", is_deleted,
+              " THEN 'delete' ELSE 'update_preimage' END AS change FROM ", old, " JOIN", is_hit,
+              " UNION ALL SELECT ", updated, ", 'update_postimage'", of_updated,
+              " UNION ALL SELECT ", inserted, ", 'insert'", of_inserted),
+          Content::Changes);
+  }
   for (const Value& spent : touched) transaction_.remove(spent);
 }
 

@@ -32,6 +32,9 @@ private:
   // The fields, then the file's place in `files`, then the row's in the file.
   std::string read(const std::vector<Value>& files);
   void check_not_null(const std::string& rows);
+  // Rows of the change feed have their `change` after the fields.
+  enum class Content : std::uint8_t { Rows, RowsInOrder, Changes };
+  void write(std::string rows, Content content);
 
   Session& session_;
   const connectors::delta::Table& table_;

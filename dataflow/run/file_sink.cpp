@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "connectors/formats/batch_format.hpp"
 #include "connectors/rows/arrow_values.hpp"
 #include "copy/file_sink.hpp"
 #include "core/encoding.hpp"
@@ -111,10 +112,18 @@ public:
   }
 
 private:
+  // Avro and ORC are made from Parquet.
+  [[nodiscard]] const connectors::BatchFormat* batch_format() const {
+    return dynamic_cast<const connectors::BatchFormat*>(&files_.format());
+  }
+  [[nodiscard]] std::string codec() const {
+    return batch_format() ? "snappy" : files_.format().parquet_codec();
+  }
   // What is neither of these two is JSON.
-  [[nodiscard]] bool is_delimited() const { return files_.format().dialect() != nullptr; }
   [[nodiscard]] bool is_parquet() const { return !codec().empty(); }
-  [[nodiscard]] std::string codec() const { return files_.format().parquet_codec(); }
+  [[nodiscard]] bool is_delimited() const {
+    return !is_parquet() && !files_.format().has_documents();
+  }
 
   [[nodiscard]] Expr as_written(const Expr& value) const {
     if (is_delimited()) return convert(value, string_type, text_format(sink_, value.type));
@@ -229,7 +238,7 @@ private:
 
   [[nodiscard]] std::string extension() const {
     if (is_delimited()) return ".csv";
-    if (!is_parquet()) return ".json";
+    if (batch_format() || !is_parquet()) return files_.extension();
     if (codec() == "none") return ".parquet";
     return codec() == "gzip" ? ".gz.parquet" : ".snappy.parquet";
   }
@@ -268,7 +277,9 @@ private:
     for (const Array& part : parts_) files.parts.push_back({part[3].integer(), part[4].integer()});
     std::vector<std::int64_t> pieces(parts_.size());
     const TakeFile take = [&](std::size_t part, const connectors::MadeFile& file) {
-      files_.write_bytes(path_of(part, pieces[part]++), true, file.deliver);
+      files_.write_bytes(path_of(part, pieces[part]++), true, [&](connectors::Output& output) {
+        batch_format() ? batch_format()->from_parquet(file.footer(), output) : file.deliver(output);
+      });
     };
 
     if (is_parquet()) return engine().write_parquet(files, take);

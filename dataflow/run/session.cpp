@@ -28,10 +28,14 @@ ScratchFolder scratch_for(const datasets::Connections& connections, bool on_spar
 
 }  // namespace
 
-Session::Session(copy::Transfer& shared, Ticks start, const std::optional<std::string>& application)
+Session::Session(copy::Transfer& shared, Ticks start, const std::optional<std::string>& application,
+                 const std::string& checkpoint_key)
     : transfer(shared),
       now(start),
       scratch(scratch_for(shared.connections, application.has_value())),
+      checkpoints(
+          shared.connections.state().empty() ? "" : shared.connections.state() / "checkpoints",
+          checkpoint_key, shared.stop),
       local(
           open_duckdb(scratch.path(), shared.connections.config().flow_memory_limit, shared.stop)),
       engine(local.get()) {

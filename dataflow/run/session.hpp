@@ -2,6 +2,7 @@
 
 #include "copy/transfer.hpp"
 #include "dataflow/plan/compiler.hpp"
+#include "dataflow/run/checkpoints.hpp"
 #include "dataflow/scratch_folder.hpp"
 
 namespace weir::dataflow {
@@ -11,7 +12,8 @@ class Cluster;
 // What the sources and sinks of one run share.
 struct Session {
   // With a name for its application, it runs on Spark.
-  Session(copy::Transfer& shared, Ticks start, const std::optional<std::string>& application = {});
+  Session(copy::Transfer& shared, Ticks start, const std::optional<std::string>& application = {},
+          const std::string& checkpoint_key = {});
   ~Session();
 
   // A file of a store, under a name that the local engine can open.
@@ -28,6 +30,7 @@ struct Session {
   copy::Transfer& transfer;
   Ticks now;
   ScratchFolder scratch;
+  Checkpoints checkpoints;
   std::unique_ptr<LocalEngine> local;
   std::unique_ptr<Cluster> cluster;  // Null unless it runs on Spark.
   Engine* engine;                    // The one that computes.

@@ -62,7 +62,7 @@ std::int64_t RowPolicy::count_allowed(const Reporter& reporter, Engine& engine,
   for (const auto [mark, rows] : count_marks(sink_, engine, table)) {
     if (allows(mark)) {
       count += rows;
-    } else if (!sink_.stream.ruled.contains(mark)) {
+    } else if (mark == Mark::Insert && !sink_.stream.ruled.contains(mark)) {
       // A row that no rule marks is an insert, and `insertable: false` is how to drop such rows.
       reporter.warn(
           Notice::UnmarkedRowsDropped,

@@ -44,6 +44,7 @@ std::unique_ptr<SinkWriter> prepare_file_sink(Session& session, const Sink& sink
                                               const datasets::Endpoint& place);
 std::unique_ptr<SinkWriter> prepare_table_sink(Session& session, const Sink& sink,
                                                const datasets::Endpoint& place,
+                                               const std::optional<datasets::Endpoint>& rejects,
                                                Transactions& transactions);
 std::unique_ptr<SinkWriter> prepare_delta_sink(Session& session, const Sink& sink,
                                                const datasets::Endpoint& place);

@@ -1,34 +1,22 @@
 #include "dataflow/run/sources.hpp"
 
-#include <parquet/metadata.h>
-
 #include <algorithm>
+#include <map>
 
-#include "connectors/databases/parameters.hpp"
-#include "connectors/databases/sql_effects.hpp"
+#include "connectors/formats/batch_format.hpp"
 #include "connectors/rows/json_rows.hpp"
+#include "connectors/stores/folder_store.hpp"
 #include "copy/file_source.hpp"
+#include "core/encoding.hpp"
+#include "core/json.hpp"
 #include "dataflow/plan/conversions.hpp"
 #include "dataflow/run/staging.hpp"
 #include "dataflow/spark/spark.hpp"
-#include "datasets/sql.hpp"
 
 namespace weir::dataflow {
 namespace {
 
 using connectors::SelectedFile;
-
-Opened open_table(Session& session, const Terminal& source, const datasets::Endpoint& endpoint) {
-  datasets::require_something_to_read(endpoint.name, *endpoint.table());
-  for (const connectors::SqlParameter& parameter : endpoint.table()->parameters)
-    connectors::check_value(parameter, session.transfer.reporter);
-  if (!endpoint.only_reads()) session.can_start_again = false;
-
-  session.note_staged(source.name);
-  Stage stage(session, false);
-  copy::open_table_source(session.transfer, endpoint, false)->read({}, stage);
-  return {stage.finish(), stage.rows};
-}
 
 // `origins` gets the chosen file that each file of the stream is from.
 Opened stage_files(Session& session, copy::FileSource& reader,
@@ -150,6 +138,50 @@ Opened read_parquet(Session& session, const Terminal& source,
   return opened;
 }
 
+// Avro and ORC have nested types, which only Parquet can bring to an engine.
+Opened read_as_parquet(Session& session, const Terminal& source, const datasets::Endpoint& place,
+                       connectors::Store& store, std::vector<SelectedFile> files,
+                       std::vector<std::size_t>& origins) {
+  const auto& format = dynamic_cast<const connectors::BatchFormat&>(*place.files()->format);
+  const std::shared_ptr scratch = connectors::open_folder_store(session.scratch.path());
+  session.note_staged(source.name);
+  for (SelectedFile& file : files) {
+    session.transfer.check_stop();
+    if (file.size == 0) continue;
+    const Path parquet = session.scratch.new_file();
+    try {
+      format.to_parquet(*store.open(file.path), parquet);
+    } catch (const Error& error) {
+      throw connectors::in_file(error, file.path);
+    }
+    static_cast<connectors::Entry&>(file) = scratch->find(parquet.filename().string()).value();
+  }
+  return read_parquet(session, source, scratch, files, origins);
+}
+
+// ADF goes by the time of change alone, and so misses a file that arrives with an older one. Here
+// the mark lists the files.
+void keep_new_files(Session& session, const Terminal& source, const datasets::Endpoint& place,
+                    std::vector<SelectedFile>& files) {
+  Checkpoints::Mark& mark =
+      open_mark(session, source, place, to_json(source.options["wildcardPaths"]));
+  std::map<std::string, Value> seen;
+  for (const auto& [path, version] : mark.last["files"].object()) seen.emplace(path, version);
+  // One that is not chosen now may be again, unless it is gone.
+  const bool is_narrowed = source.options.has("modifiedAfter") ||
+                           source.options.has("modifiedBefore") || source.options.flag("fileList");
+  std::map<std::string, Value> now = is_narrowed ? seen : std::map<std::string, Value>();
+
+  const bool skips = skips_initial_load(session, source, mark);
+  std::erase_if(files, [&](const SelectedFile& file) {
+    const Value& version = now[file.path] = cat(file.size, " ", file.modified);
+    return skips || seen[file.path] == version;
+  });
+  Object listed;
+  for (const auto& [path, version] : now) listed.add(path, version);
+  mark.next = Object{{"files", std::move(listed)}};
+}
+
 void add_file_columns(Scanned& scanned, const Properties& options,
                       const std::vector<SelectedFile>& files,
                       const std::vector<std::size_t>& origins) {
@@ -226,17 +258,26 @@ Opened open_files(Session& session, const Terminal& source, const datasets::Endp
   const std::shared_ptr<connectors::Store> store =
       session.transfer.connections.store(place.service, session.transfer.stop);
   const connectors::FileLocation& location = place.location();
-  const bool is_parquet = !place.files()->format->parquet_codec().empty();
-  const std::vector<SelectedFile> files =
+  const connectors::Format& format = *place.files()->format;
+  const bool is_parquet = !format.parquet_codec().empty();
+  const bool has_batches = dynamic_cast<const connectors::BatchFormat*>(&format) != nullptr;
+  std::vector<SelectedFile> files =
       choose_files(*store, location, options, session.transfer.reporter);
+  if (options.flag("enableCdc")) keep_new_files(session, source, place, files);
   const auto is_empty = [](const SelectedFile& file) { return file.size == 0; };
-  if (is_parquet && !files.empty() && std::ranges::all_of(files, is_empty)) {
+  if ((is_parquet || has_batches) && !files.empty() && std::ranges::all_of(files, is_empty)) {
     session.transfer.reporter.lose(
         Loss::EmptyFile, {cat("The file '", files[0].path, "' is empty."), "export it again"});
   }
   std::vector<std::size_t> origins;
-  Opened opened = is_parquet ? read_parquet(session, source, store, files, origins)
-                             : read_files(session, source, place, files, origins);
+  Opened opened;
+  if (is_parquet) {
+    opened = read_parquet(session, source, store, files, origins);
+  } else if (has_batches) {
+    opened = read_as_parquet(session, source, place, *store, files, origins);
+  } else {
+    opened = read_files(session, source, place, files, origins);
+  }
   add_file_columns(opened.scanned, options, files, origins);
   name_files(opened.scanned, files, origins);
   if (options.flag("purgeFiles") || options.has("moveFiles")) {
@@ -250,6 +291,24 @@ Opened open_files(Session& session, const Terminal& source, const datasets::Endp
 }
 
 }  // namespace
+
+Checkpoints::Mark& open_mark(Session& session, const Terminal& source,
+                             const datasets::Endpoint& place, const std::string& way) {
+  // The rows past a limit would be marked as read.
+  if (source.options.has("limit")) refuse("a limit on a source that reads only what is new");
+  // A query or a service's parameters may hold a secret, and the place is kept in clear.
+  const Array rest{place.service.parameters, place.table() ? place.table()->query : "", way};
+  return session.checkpoints.open(
+      source.name, cat(place.service.name, " ",
+                       place.table() && !place.table()->query.empty() ? "query" : place.describe(),
+                       " ", sha256_hex(to_json(rest)).substr(0, 16)));
+}
+
+bool skips_initial_load(const Session& session, const Terminal& source,
+                        const Checkpoints::Mark& mark) {
+  return session.checkpoints.are_kept() && mark.last.is_null() &&
+         source.options.flag("skipInitialLoad");
+}
 
 // Where the files have a column of that name too, it is one column if the two never disagree.
 void add_file_column(Scanned& scanned, const std::string& name, const Expr& given) {
@@ -307,7 +366,7 @@ Expr by_file(const Stream& stream, const std::vector<std::optional<std::string>>
 
 Opened open_source(Session& session, const Terminal& source, const datasets::Endpoint& place) {
   auto* open = open_files;
-  if (place.table()) open = open_table;
+  if (place.table()) open = open_table_source;
   if (place.delta()) open = open_delta_source;
   Opened opened = open(session, source, place);
 

@@ -15,7 +15,16 @@ struct Opened {
 };
 
 Opened open_source(Session& session, const Terminal& source, const datasets::Endpoint& place);
+Opened open_table_source(Session& session, const Terminal& source, const datasets::Endpoint& place);
 Opened open_delta_source(Session& session, const Terminal& source, const datasets::Endpoint& place);
+
+// For a source that reads only what is new. `way` is how it tells that.
+Checkpoints::Mark& open_mark(Session& session, const Terminal& source,
+                             const datasets::Endpoint& place, const std::string& way);
+bool skips_initial_load(const Session& session, const Terminal& source,
+                        const Checkpoints::Mark& mark);
+// Marks each row by the number that change data capture gives its change.
+void mark_by_change(Stream& stream, const Expr& change);
 
 // The files that a source's dataset and options choose.
 std::vector<connectors::SelectedFile> choose_files(connectors::Store& store,

@@ -190,7 +190,6 @@ std::vector<std::size_t> Stage::place_columns(const connectors::Schema& schema) 
 }
 
 void Stage::begin(const connectors::Schema& schema) {
-  if (writer_) std::exchange(writer_, nullptr)->close();
   if (schema.empty()) return;
   const std::vector<std::size_t> places = place_columns(connectors::with_distinct_names(schema));
   arrow::FieldVector fields;
@@ -201,19 +200,32 @@ void Stage::begin(const connectors::Schema& schema) {
     fields.push_back(
         arrow::field(cat("s", place), connectors::ColumnBuilder(stored).finish().array->type()));
   }
+  for (const char* name : {"file", "row"}) fields.push_back(arrow::field(name, arrow::int64()));
+
+  const auto stored = arrow::schema(fields);
+  if (!writer_ || !writer_->schema->Equals(*stored)) open_writer(stored);
+  writer_->columns = schema;
+  writer_->places = places;
+  writer_->rows = 0;
+  ++file_count_;
+}
+
+void Stage::open_writer(const std::shared_ptr<arrow::Schema>& stored) {
+  if (writer_) std::exchange(writer_, nullptr)->close();
   const auto file =
       arrow::io::FileOutputStream::Open(files_.emplace_back(session_.scratch.new_file().string()));
   check(file.status());
   const auto properties = parquet::WriterProperties::Builder()
                               .disable_dictionary()
+                              ->encoding("file", parquet::Encoding::DELTA_BINARY_PACKED)
+                              ->encoding("row", parquet::Encoding::DELTA_BINARY_PACKED)
                               ->disable_statistics()
                               ->max_row_group_length(1 << 16)
                               ->build();
-  auto opened = parquet::arrow::FileWriter::Open(*arrow::schema(fields),
-                                                 arrow::default_memory_pool(), *file, properties);
+  auto opened =
+      parquet::arrow::FileWriter::Open(*stored, arrow::default_memory_pool(), *file, properties);
   check(opened.status());
-  writer_ =
-      std::make_unique<Writer>(arrow::schema(fields), *file, std::move(*opened), schema, places);
+  writer_ = std::make_unique<Writer>(stored, *file, std::move(*opened));
 }
 
 void Stage::note(const connectors::Batch& batch, connectors::Flaw flaw) {
@@ -254,15 +266,22 @@ void Stage::look_at_times(const connectors::Batch& batch, std::size_t column) {
 bool Stage::write(const connectors::Batch& batch) {
   session_.transfer.check_stop();
   if (!writer_) return true;
+  const auto file = static_cast<std::int64_t>(file_count_) - 1;
   for (const connectors::Flaw& flaw : batch.flaws) note(batch, flaw);
   for (std::int64_t row = writer_->rows; const std::uint32_t line : batch.lines) {
-    if (line > 0) lines_->add(std::ssize(files_) - 1, row++, line);
+    if (line > 0) lines_->add(file, row++, line);
   }
 
   arrow::ArrayVector arrays;
   for (const connectors::Batch::Values& values : batch.columns) {
     if (staged_kind(values.kind) == Kind::DateTime) look_at_times(batch, arrays.size());
     arrays.push_back(staged(values, batch.rows));
+  }
+  for (const bool is_row : {false, true}) {
+    connectors::ColumnBuilder numbers({.kind = Kind::Int64});
+    for (std::int64_t row = 0; row < batch.rows; ++row)
+      numbers.add(is_row ? writer_->rows + row : file);
+    arrays.push_back(numbers.finish().array);
   }
   check(writer_->parquet->WriteRecordBatch(
       *arrow::RecordBatch::Make(writer_->schema, batch.rows, arrays)));
@@ -272,15 +291,19 @@ bool Stage::write(const connectors::Batch& batch) {
 }
 
 Scanned Stage::finish() {
-  begin({});
+  if (writer_) std::exchange(writer_, nullptr)->close();
   std::vector<Field> fields;
   for (const connectors::Column& column : columns_)
     fields.push_back(
         {cat("s", fields.size()), flow_type(column).is_time() ? long_type : flow_type(column)});
+  for (const char* name : {"file", "row"}) fields.push_back({name, long_type});
   const auto folder = connectors::open_folder_store(session_.scratch.path());
   std::vector<connectors::Entry> entries;
   for (const Path file : files_) entries.push_back(folder->find(file.filename().string()).value());
   Stream stream = scan_files(open_parquet(session_, *folder, entries), fields);
+  for (std::size_t i = 0; i < 2; ++i)
+    stream.order[i] = sort_key(stream.columns[columns_.size() + i].value);
+  stream.columns.resize(columns_.size());
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     Column& column = stream.columns[i];
     column.name = columns_[i].name;

@@ -2,10 +2,15 @@
 
 #include "dataflow/run/session.hpp"
 
+namespace arrow {
+class Schema;
+}
+
 namespace weir::dataflow {
 
-// Takes a connector's rows into Parquet files that an engine can read: a new file at each `begin`.
-// Columns are stored by number, so that any name will do.
+// Takes a connector's rows into Parquet files that an engine can read. Each `begin` starts another
+// source file, and those with the same columns share one. Columns are stored by number, so that any
+// name will do.
 class Stage final : public connectors::RowSink {
 public:
   // With `has_headers`, a later file that calls its columns by other names is a loss.
@@ -17,7 +22,7 @@ public:
   // Every column in it is drifted.
   Scanned finish();
 
-  [[nodiscard]] std::size_t file_count() const { return files_.size(); }
+  [[nodiscard]] std::size_t file_count() const { return file_count_; }
   std::int64_t rows = 0;
 
 private:
@@ -26,6 +31,7 @@ private:
 
   // Where each of a file's columns is among all. New ones are added.
   std::vector<std::size_t> place_columns(const connectors::Schema& schema);
+  void open_writer(const std::shared_ptr<arrow::Schema>& stored);
   void look_at_times(const connectors::Batch& batch, std::size_t column);
   void note(const connectors::Batch& batch, connectors::Flaw flaw);
 
@@ -33,6 +39,7 @@ private:
   bool has_headers_;
   connectors::Schema columns_;
   std::vector<std::string> files_;
+  std::size_t file_count_ = 0;  // Of the source.
   std::unique_ptr<Writer> writer_;
   std::map<std::pair<std::size_t, Loss>, Cause> flaws_;  // The first of each kind in each column.
   std::shared_ptr<Lines> lines_;

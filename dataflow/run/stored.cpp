@@ -4,8 +4,11 @@
 #include <parquet/file_reader.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
+#include "connectors/formats/batch_format.hpp"
+#include "connectors/formats/parquet.hpp"
 #include "dataflow/plan/changes.hpp"
 #include "dataflow/plan/conversions.hpp"
 #include "dataflow/spark/spark.hpp"
@@ -25,6 +28,10 @@ bool counts_nanoseconds(const parquet::ColumnDescriptor& column) {
 
 std::int64_t nanoseconds_of(std::int64_t count) { return count; }
 std::int64_t nanoseconds_of(const parquet::Int96& time) {
+  // The engine would wrap some of these around.
+  const std::int64_t day = time.value[2] - connectors::julian_day_of_year_1;
+  if (day < -2 || day > (max_ticks / ticks_per_day) + 1)
+    throw Error("ParquetInvalidFile", "A Parquet file has a date outside the years 1 to 9999.");
   return static_cast<std::int64_t>((std::uint64_t{time.value[1]} << 32U) | time.value[0]);
 }
 
@@ -45,13 +52,54 @@ bool has_odd_nanoseconds(parquet::ColumnReader& untyped) {
   return false;
 }
 
+std::shared_ptr<parquet::FileMetaData> footer_of(const std::string& file) {
+  try {
+    return parquet::ParquetFileReader::OpenFile(file)->metadata();
+  } catch (const parquet::ParquetException& fault) {
+    throw Error("ParquetInvalidFile",
+                cat("'", file, "' is not a valid Parquet file: ", fault.what()));
+  }
+}
+
+bool has_map_without_values(const parquet::schema::Node& node) {
+  const auto* group = dynamic_cast<const parquet::schema::GroupNode*>(&node);
+  if (!group) return false;
+  const bool is_entries = node.parent() && node.parent()->logical_type()->is_map();
+  for (int i = 0; i < group->field_count(); ++i) {
+    if (has_map_without_values(*group->field(i))) return true;
+  }
+  return is_entries && group->field_count() == 1;
+}
+
+// Whether it has a type, a codec or an encoding that Arrow reads and DuckDB does not.
+bool needs_rewriting(const parquet::FileMetaData& footer) {
+  for (int i = 0; i < footer.num_columns(); ++i) {
+    const parquet::ColumnDescriptor& column = *footer.schema()->Column(i);
+    if (column.logical_type()->is_geometry() || column.logical_type()->is_geography()) return true;
+    const bool is_real = column.physical_type() == parquet::Type::FLOAT ||
+                         column.physical_type() == parquet::Type::DOUBLE;
+    for (int group = 0; group < footer.num_row_groups(); ++group) {
+      const auto chunk = footer.RowGroup(group)->ColumnChunk(i);
+      if (chunk->compression() == arrow::Compression::LZ4_HADOOP) return true;
+      if (!is_real &&
+          std::ranges::contains(chunk->encodings(), parquet::Encoding::BYTE_STREAM_SPLIT))
+        return true;
+    }
+  }
+  return has_map_without_values(*footer.schema()->group_node());
+}
+
 // What the footers of some files say.
 class Survey {
 public:
-  void add(const std::string& file) {
-    const auto footer = parquet::ParquetFileReader::OpenFile(file)->metadata();
-    rows += footer->num_rows();
-    for (int i = 0; i < footer->num_columns(); ++i) add(*footer->schema()->Column(i));
+  void add(const parquet::FileMetaData& footer) {
+    rows += footer.num_rows();
+    for (int i = 0; i < footer.num_columns(); ++i) add(*footer.schema()->Column(i));
+    const parquet::schema::GroupNode& root = *footer.schema()->group_node();
+    for (int i = 0; i < root.field_count(); ++i) {
+      if (root.field(i)->field_id() >= 0)
+        ids.emplace(root.field(i)->field_id(), root.field(i)->name());
+    }
   }
 
   std::int64_t rows = 0;
@@ -60,6 +108,7 @@ public:
   bool has_int96 = false;
   bool suits_spark = true;
   std::set<std::string> names;
+  std::set<std::pair<std::int64_t, std::string>> ids;
 
 private:
   void add(const parquet::ColumnDescriptor& column) {
@@ -112,15 +161,29 @@ public:
 private:
   Stored open_files(bool may_stage) {
     name_files(!session_.cluster);
-    Stored stored{local_.scan(names_), local_.describe("SELECT * FROM " + local_.scan(names_))};
     Survey survey;
-    for (const std::string& name : names_) survey.add(name);
+    std::shared_ptr<parquet::FileMetaData> first;
+    bool are_alike = true;
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      const auto footer = footer_of(names_[i]);
+      survey.add(*footer);
+      if (!first) first = footer;
+      are_alike = are_alike && footer->schema()->Equals(*first->schema());
+      if (!needs_rewriting(*footer)) continue;
+      are_alike = survey.suits_spark = false;
+      rewritten_[i] = session_.scratch.new_file().string();
+      connectors::rewrite_parquet(session_.readable(store_, files_[i].path), rewritten_[i]);
+      names_[i] = rewritten_[i];
+    }
+    const std::string from = local_.scan(names_, are_alike);
+    Stored stored{from, local_.describe("SELECT * FROM " + from)};
     for (const Field& field : stored.fields) {
       if (is_one_of(field.name, "file_index file_row_number"))
         refuse(cat("a Parquet column named ", field.name));
       survey.suits_spark = survey.suits_spark && survey.names.contains(field.name);
     }
     stored.rows = survey.rows;
+    stored.names_by_id.insert_range(survey.ids);
     stored.has_int96 = survey.has_int96;
     stored.is_staged = session_.cluster && !survey.suits_spark;
     if (stored.is_staged && !may_stage) return stored;
@@ -137,6 +200,10 @@ private:
   void name_files(bool whole) {
     names_.clear();
     for (const connectors::Entry& file : files_) {
+      if (const auto own = rewritten_.find(names_.size()); own != rewritten_.end()) {
+        names_.push_back(own->second);
+        continue;
+      }
       names_.push_back(whole ? session_.readable(store_, file.path)
                              : session_.scratch.new_file().string());
       if (!whole) save_footer(store_, file, names_.back());
@@ -161,8 +228,8 @@ private:
       read += cat(", ", alias, " AS ", session_.cluster->dialect().identifier(name));
       numbered.push_back({alias, type});
     }
-    const Path file =
-        local_.save(cat("SELECT ", written, " FROM ", local_.scan(names_)), "snappy", false)[0];
+    const Path file = local_.save(cat("SELECT ", written, " FROM ", local_.scan(names_, false)),
+                                  "snappy", false)[0];
     return cat("(SELECT ", read, " FROM ",
                session_.cluster->read_parquet({"file://" + file.string()}, numbered), ")");
   }
@@ -172,13 +239,14 @@ private:
   const std::vector<connectors::Entry>& files_;
   LocalEngine& local_;
   std::vector<std::string> names_;
+  std::map<std::size_t, std::string> rewritten_;  // By their places among the files.
 };
 
 }  // namespace
 
 std::optional<std::string> changed_by_merging(LocalEngine& engine, const std::string& file,
                                               const Field& merged) {
-  const std::string from = " FROM " + engine.scan({file});
+  const std::string from = " FROM " + engine.scan({file}, true);
   for (const auto& [name, type] : engine.describe("SELECT *" + from)) {
     const bool are_alike =
         (type.is_number() && merged.type.is_number()) || type.id == merged.type.id;

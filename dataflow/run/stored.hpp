@@ -13,6 +13,7 @@ struct Stored {
   bool has_int96 = false;
   std::set<std::string> in_nanoseconds;  // The columns whose times are stored so.
   std::set<std::string> of_mixed_types;  // The columns that the files store in different ways.
+  std::multimap<std::int64_t, std::string> names_by_id;  // Of the columns that have numbers.
   std::vector<std::string> local_files;  // Empty if only their footers are on this machine.
 };
 

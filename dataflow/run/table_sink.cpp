@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <numeric>
 
 #include "connectors/databases/upsert.hpp"
 #include "copy/mapping.hpp"
 #include "core/json.hpp"
+#include "dataflow/run/rejected_rows.hpp"
 #include "dataflow/run/sinks.hpp"
 #include "datasets/script_output.hpp"
 
@@ -58,12 +60,13 @@ bool is_of_type(const connectors::Column& column, const Type& type) {
 class TableWriter final : public SinkWriter {
 public:
   TableWriter(Session& session, const Sink& sink, const datasets::Endpoint& place,
-              Transactions& transactions)
+              const std::optional<datasets::Endpoint>& rejects, Transactions& transactions)
       : session_(session),
         transactions_(transactions),
         sink_(sink),
         endpoint_(place),
         policy_(sink_),
+        rejected_(session, sink_, rejects),
         target_(endpoint_.table()->name) {
     if (target_.table.empty()) invalid("It names no table.");
     std::vector<Expr> values;
@@ -87,6 +90,7 @@ public:
       for (const std::string& script : sink_.list("preSQLs"))
         database_->execute_in_transaction(script);
       if (!schema_.empty()) change_table();
+      rejected_.report();
       for (const std::string& script : sink_.list("postSQLs"))
         database_->execute_in_transaction(script);
     } catch (const Error& error) {
@@ -94,7 +98,7 @@ public:
     }
   }
 
-  [[nodiscard]] std::int64_t rows() const override { return count_; }
+  [[nodiscard]] std::int64_t rows() const override { return count_ - rejected_.count(); }
 
 private:
   Value run(const std::string& sql) {
@@ -111,7 +115,7 @@ private:
   }
 
   // Values become their columns' types as in a Copy. The database's own casts would cut them.
-  void load(const connectors::TableName& table, Mark mark) {
+  void load(const connectors::TableName& table, const std::string& rows) {
     const Ticks now = session_.now - (session_.now % ticks_per_millisecond);  // As a flow has it.
     const auto writer = database_->write_to(table, {.stamps = {now}});
     copy::Target target{.columns = writer->existing_columns()};
@@ -127,10 +131,7 @@ private:
     try {
       copy::Mapper mapper(session_.transfer, translator, false, target, *writer);
       mapper.begin(schema_);
-      send_rows(
-          session_,
-          cat("SELECT * FROM ", rows_, " WHERE v", schema_.size(), " = ", static_cast<int>(mark)),
-          schema_, mapper);
+      send_rows(session_, rows, schema_, mapper);
       mapper.finish();
     } catch (Error& error) {
       // The hints about values name a Copy's settings.
@@ -178,11 +179,82 @@ private:
 
     for (const Mark mark : {Mark::Delete, Mark::Update, Mark::Upsert, Mark::Insert}) {
       if (!policy_.allows(mark)) continue;
-      const connectors::TableName scratch = database_->scratch_like(target_, names_of(schema_));
-      load(scratch, mark);
-      apply(mark, target, database_->quote(scratch));
+      if (goes_past_errors()) {
+        change_what_fits(mark);
+      } else {
+        change(mark, rows_marked(mark));
+      }
     }
     policy_.check_keys(session_.transfer.reporter, *session_.local, rows_);
+  }
+
+  [[nodiscard]] std::string rows_marked(Mark mark) const {
+    return cat("SELECT * FROM ", rows_, " WHERE v", schema_.size(), " = ", static_cast<int>(mark));
+  }
+
+  void change(Mark mark, const std::string& rows) {
+    const connectors::TableName scratch = database_->scratch_like(target_, names_of(schema_));
+    load(scratch, rows);
+    apply(mark, database_->quote(target_), database_->quote(scratch));
+    if (goes_past_errors()) run("DROP TABLE " + database_->quote(scratch));
+  }
+
+  // DuckDB has no savepoints, so there the first error ends the load.
+  [[nodiscard]] bool goes_past_errors() const {
+    const datasets::Connections& connections = session_.transfer.connections;
+    const bool is_duckdb = connections.is_local(endpoint_.service) &&
+                           connections.embedded_kind(endpoint_.service).name == "duckdb";
+    return sink_.options.text("errorHandlingOption") == "allErrors" && !is_duckdb;
+  }
+
+  // Gives the fault that undid the change, if any.
+  std::optional<Error> try_change(Mark mark, const std::string& rows) {
+    const datasets::Connections& connections = session_.transfer.connections;
+    const bool is_tsql = endpoint_.table()->language == connectors::SqlLanguage::TSql &&
+                         !is_one_of(connections.kind_of(endpoint_.service), "postgres sqlite");
+    std::optional<Error> fault;
+    run(is_tsql ? "SAVE TRANSACTION weir_part" : "SAVEPOINT weir_part");
+    try {
+      change(mark, rows);
+    } catch (const Error& error) {
+      // To part the rows of a repeated key would only hide that fault.
+      const bool is_of_rows = error.loss != Loss::RepeatedKey &&
+                              !is_one_of(error.code, "Cancelled Unsupported DataFlowDuplicateKey");
+      if (!is_of_rows) throw;
+      fault = error;
+    }
+    try {
+      if (fault)
+        run(is_tsql ? "ROLLBACK TRANSACTION weir_part" : "ROLLBACK TO SAVEPOINT weir_part");
+    } catch (const Error&) {
+      throw Error(*fault);  // It has ended the transaction, as a trigger's may.
+    }
+    if (!is_tsql) run("RELEASE SAVEPOINT weir_part");
+    return fault;
+  }
+
+  // Rows that fail together are tried in halves, down to the single ones that are at fault.
+  void change_what_fits(Mark mark) {
+    change(mark, rows_marked(mark) + " AND false");  // What fails with no row is no row's fault.
+    for (std::vector<Part> parts = {{0, INT64_MAX}}; !parts.empty();) {
+      const std::string range =
+          cat(" AND rowid BETWEEN ", parts.back().first, " AND ", parts.back().last);
+      parts.pop_back();
+      const std::string rows = rows_marked(mark) + range;
+      const auto fault = try_change(mark, rows);
+      if (!fault) continue;
+
+      const Array ends =
+          session_.local->rows(replace_all(rows, "SELECT *", "SELECT min(rowid), max(rowid)"))[0];
+      const Part whole{ends[0].integer(), ends[1].integer()};
+      const std::int64_t middle = std::midpoint(whole.first, whole.last);
+      if (ends[0].is_null()) throw Error(*fault);
+      if (whole.first == whole.last) {
+        rejected_.add(rows, schema_, mark, *fault);
+      } else {
+        parts.insert(parts.end(), {{middle + 1, whole.last}, {whole.first, middle}});
+      }
+    }
   }
 
   // It is the database that groups the keys, since there 'a' may be the same as 'A'.
@@ -241,6 +313,7 @@ private:
   Sink sink_;
   datasets::Endpoint endpoint_;
   RowPolicy policy_;
+  RejectedRows rejected_;
   connectors::TableName target_;
   connectors::Schema schema_;
   std::string rows_;
@@ -252,8 +325,9 @@ private:
 
 std::unique_ptr<SinkWriter> prepare_table_sink(Session& session, const Sink& sink,
                                                const datasets::Endpoint& place,
+                                               const std::optional<datasets::Endpoint>& rejects,
                                                Transactions& transactions) {
-  return std::make_unique<TableWriter>(session, sink, place, transactions);
+  return std::make_unique<TableWriter>(session, sink, place, rejects, transactions);
 }
 
 }  // namespace weir::dataflow

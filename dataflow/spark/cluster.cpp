@@ -146,7 +146,7 @@ std::string SparkCluster::fetch(const std::string& sql) {
   for (const Entry& file : parts_in(*connectors::open_folder_store(shared_), name))
     files.push_back((shared_ / file.path).string());
   std::string table =
-      local_.keep(cat("SELECT ", join(columns, ", "), " FROM ", local_.scan(files)));
+      local_.keep(cat("SELECT ", join(columns, ", "), " FROM ", local_.scan(files, true)));
   std::filesystem::remove_all(shared_ / name);
   return table;
 }

@@ -166,7 +166,9 @@ std::optional<StoredText> SparkCluster::read_delimited(
 
 bool cluster_can_write(const datasets::FileEndpoint& sink) {
   const TextDialect* dialect = sink.format->dialect();
-  return sink.compression.is_none() && (!dialect || (dialect->quote && is_utf8(*dialect)));
+  if (!sink.compression.is_none()) return false;
+  if (dialect) return dialect->quote && is_utf8(*dialect);
+  return sink.format->has_documents() || !sink.format->parquet_codec().empty();
 }
 
 bool SparkCluster::can_write(const datasets::FileEndpoint& sink) const {

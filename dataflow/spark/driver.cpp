@@ -111,8 +111,10 @@ Driver::Driver(const datasets::Connections& connections, Path folder, const std:
   std::string submit = pipelines::expand_environment(settings.text("submit", "spark-submit"));
   if (submit.contains('/')) submit = std::filesystem::absolute(config.folder / submit).string();
 
-  File(folder_ / "driver.py", O_WRONLY | O_CREAT)
-      .write(spark_files().at("dataflow/spark/script/driver.py"));
+  for (const char* name : {"driver.py", "weir_functions.py"}) {
+    File(folder_ / name, O_WRONLY | O_CREAT)
+        .write(spark_files().at(cat("dataflow/spark/script/", name)));
+  }
   File(folder_ / "spark.properties", O_WRONLY | O_CREAT)
       .write(properties_for(connections, name, master));
   const File log(folder_ / "log", O_WRONLY | O_CREAT | O_APPEND);

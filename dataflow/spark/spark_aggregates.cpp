@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "core/text.hpp"
+#include "dataflow/spark/spark.hpp"
 #include "dataflow/spark/spark_parts.hpp"
 
 namespace weir::dataflow {
@@ -27,7 +28,13 @@ public:
                                    {"deviation", "stddev_samp"},
                                    {"deviation of all", "stddev_pop"},
                                    {"variance", "var_samp"},
-                                   {"variance of all", "var_pop"}};
+                                   {"variance of all", "var_pop"},
+                                   {"skewness", "skewness"},
+                                   {"kurtosis", "kurtosis"}};
+    if (call_.text->starts_with("covariance")) {
+      return cat(call_.is("covariance") ? "covar_samp(" : "covar_pop(", kept(values_[0]), ", ",
+                 values_[1], ")", window_);
+    }
     // Spark would add them up as doubles.
     if (call_.is("avg") && call_.arguments[0].type.is_whole())
       return cat("(CAST(", over("sum", cat("CAST(", values_[0], " AS DECIMAL(28, 0))")),
@@ -38,7 +45,7 @@ public:
       return window_.empty() ? cat("count(DISTINCT ", kept(record()), ")")
                              : cat("size(", over("collect_set", record()), ")");
     if (call_.is("sum distinct")) {
-      if (!window_.empty()) refuse("sumDistinct in a window on Spark");
+      if (!window_.empty()) return sum_of_set();
       return cat("sum(DISTINCT ", kept(values_[0]), ")");
     }
     if (call_.is("collect"))
@@ -54,6 +61,14 @@ public:
   }
 
 private:
+  [[nodiscard]] std::string sum_of_set() const {
+    const Type& given = call_.arguments[0].type;
+    Type total = given.is_whole() ? long_type : double_type;
+    if (given.is(TypeId::Decimal)) total = Type::decimal(38, given.scale);
+    return fill("aggregate({0}, CAST(NULL AS {T}), (a, x) -> CAST(coalesce(a + x, x) AS {T}))",
+                {over("collect_set", values_[0])}, spark_dialect().type(total));
+  }
+
   [[nodiscard]] std::string kept(const std::string& value) const {
     return filter_.empty() ? value : cat("CASE WHEN ", filter_, " THEN ", value, " END");
   }
@@ -91,9 +106,11 @@ private:
 };
 
 bool is_aggregate(const Expr& call) {
-  return call.kind == Expr::Kind::Operation &&
+  return call.kind == Expr::Kind::Operation && !call.is("count to") &&
+         !call.is("skewness of all") &&
          is_one_of(call.text->substr(0, call.text->find(' ')),
-                   "count sum avg min max first last collect deviation variance");
+                   "count sum avg min max first last collect deviation variance covariance "
+                   "skewness kurtosis");
 }
 
 }  // namespace

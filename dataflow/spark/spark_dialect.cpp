@@ -56,6 +56,21 @@ std::string divide_exactly(const Expr& call, const std::vector<std::string>& arg
                  36 - scale, call.type.text());
 }
 
+// Spark comes with the Java library that has these.
+std::string escape_call(const Expr& call, const std::string& text) {
+  static const NameMap<std::string> formats = {{"json", "Json"},
+                                               {"java", "Java"},
+                                               {"ecmascript", "EcmaScript"},
+                                               {"html", "Html4"},
+                                               {"xml", "Xml"}};
+  std::string method = *call.text + formats.at(*call.arguments[1].text);
+  if (method == "escapeXml") method += "10";
+  return fill(
+      "CASE WHEN {0} IS NOT NULL THEN "
+      "reflect('org.apache.commons.text.StringEscapeUtils', '{1}', {0}) END",
+      {text, method});
+}
+
 class SparkDialect final : public Dialect {
 public:
   [[nodiscard]] std::string type(const Type& given) const override {
@@ -103,6 +118,8 @@ public:
     if (call.is("from json")) return spark_from_json(arguments[0], call.type);
     if (call.is("to json") || call.is("json line")) return spark_json(call, arguments[0]);
     if (call.is("format time") || call.is("parse time")) return spark_times(call, arguments[0]);
+    if (call.is("escape") || call.is("unescape")) return escape_call(call, arguments[0]);
+    if (call.is("xml as json")) refuse("parse of XML on Spark");
     if (call.is("divide exactly")) return divide_exactly(call, arguments);
     if (!call.is("struct")) refuse(cat("the operation '", *call.text, "' on Spark"));
     std::vector<std::string> fields;

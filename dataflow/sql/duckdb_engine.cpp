@@ -10,6 +10,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "dataflow/sql/engine.hpp"
+#include "dataflow/sql/native_functions.hpp"
 
 namespace weir::dataflow {
 namespace {
@@ -68,9 +69,6 @@ std::shared_ptr<connectors::duckdb::Instance> new_instance(const Path& folder,
 }
 
 [[noreturn]] void fail(const std::string& cause) {
-  if (cause.contains("invalid perl operator") || cause.contains("invalid escape sequence"))
-    refuse(cat("this regular expression (", cause, ")"),
-           "look-arounds and back-references are not available");
   throw Error("DataFlowFailed", cause,
               cause.contains("Out of Memory") ? "raise dataFlows.memoryLimit in weir.yaml" : "")
       .quoting(cause.substr(cause.find(':') + 1));
@@ -81,7 +79,9 @@ public:
   DuckDb(Path folder, const std::string& memory_limit, std::stop_token stop)
       : folder_(std::move(folder)),
         connection_(new_instance(folder_, memory_limit), std::move(stop)) {
-    execute("SET max_expression_depth = 5000; SET parquet_metadata_cache = true");
+    execute(
+        "SET max_expression_depth = 5000; SET parquet_metadata_cache = true; "
+        "SET enable_geoparquet_conversion = false");
   }
 
   [[nodiscard]] const Dialect& dialect() const override { return duckdb_dialect(); }
@@ -127,18 +127,20 @@ public:
     return rows("SELECT " + to_sql(dialect(), constant))[0][0];
   }
 
-  [[nodiscard]] std::string scan(const std::vector<std::string>& files) const override {
+  [[nodiscard]] std::string scan(const std::vector<std::string>& files,
+                                 bool have_one_schema) const override {
     std::vector<std::string> paths;
     for (const std::string& file : files) paths.push_back(enclose(file, '\'', '\''));
     return cat("read_parquet([", join(paths, ", "),
-               "], union_by_name = true, hive_partitioning = false) AS stored");
+               "], union_by_name = ", have_one_schema ? "false" : "true",
+               ", hive_partitioning = false) AS stored");
   }
 
   void write_parquet(const Files& files, const TakeFile& take) override {
     for (std::size_t i = 0; i == 0 || i < files.parts.size(); ++i) {
       const std::string sql = cat("SELECT ", files.columns, " FROM ", files.rows,
                                   files.parts.empty() ? "" : within(files.parts[i]));
-      for (const Path& file : save(sql, files.codec, files.may_split)) {
+      for (const Path& file : save_with_ids(sql, files.codec, files.may_split, files.field_ids)) {
         take(i, {static_cast<std::int64_t>(std::filesystem::file_size(file)), [&] { return file; },
                  [&](connectors::Output& output) { connectors::copy_file_to(output, file); }});
         std::filesystem::remove(file);
@@ -147,18 +149,23 @@ public:
   }
 
   std::vector<Path> save(const std::string& sql, std::string_view codec, bool may_split) override {
+    return save_with_ids(sql, codec, may_split, "");
+  }
+
+private:
+  std::vector<Path> save_with_ids(const std::string& sql, std::string_view codec, bool may_split,
+                                  const std::string& field_ids) {
     const Path target = folder_ / cat("written", ++made_);
     execute(cat("COPY (", sql, ") TO ", enclose(target.string(), '\'', '\''),
                 " (FORMAT parquet, WRITE_BLOOM_FILTER false, COMPRESSION ",
-                codec == "none" ? "uncompressed" : codec,
-                may_split ? ", FILE_SIZE_BYTES '128MB')" : ")"));
+                codec == "none" ? "uncompressed" : codec, field_ids.empty() ? "" : ", FIELD_IDS ",
+                field_ids, may_split ? ", FILE_SIZE_BYTES '128MB')" : ")"));
     if (!may_split) return {target};
     std::vector<Path> files{std::filesystem::directory_iterator(target), {}};
     std::ranges::sort(files);
     return files;
   }
 
-private:
   void execute(const std::string& sql) {
     query(sql, [](const arrow::RecordBatch&) {});
   }
@@ -166,6 +173,10 @@ private:
   void run(const std::string& sql, const std::function<void(arrow::RecordBatchReader&)>& read) {
     for (const std::string& definition : duckdb_macros(sql)) {
       if (defined_.insert(definition).second) execute(definition);
+    }
+    for (const auto& function : native_functions()) {
+      if (sql.contains(cat(function.name, "(")) && defined_.insert(function.name).second)
+        connection_.define(function);
     }
     try {
       connection_.run(sql, read);

@@ -37,11 +37,12 @@ constexpr Entry patterns[] = {
     {"text to binary", "encode({0})"}, {"bytes to text", "decode({0})"},
     {"printf", "printf({0*})"}, {"real to text", "weir_real_text({0})"}, {"to json", "to_json({0})"},
     {"from milliseconds", "TRY(epoch_ms({0}))"}, {"to milliseconds", "weir_milliseconds({0})"},
+    {"to microseconds", "epoch_us({0})"},
     {"from ticks", "make_timestamp({0} // 10 - 62135596800000000)"},
     {"to ticks", "(epoch_us({0}) + 62135596800000000) * 10"},
 
     {"concatWS", "concat_ws({0*})"}, {"upper", "weir_upper({0})"}, {"lower", "weir_lower({0})"},
-    {"reverse", "weir_reverse({0})"}, {"length", "length({0})"}, {"ascii", "ascii({0})"}, {"char", "chr({0})"},
+    {"reverse", "weir_reverse({0})"}, {"length", "length({0})"}, {"ascii", "ascii({0})"}, {"char", "CASE WHEN {0} < 0 THEN '' ELSE chr(CAST({0} % 256 AS INTEGER)) END"},
     {"initCap", "array_to_string(list_transform(string_split(weir_lower({0}), ' '), lambda w: weir_upper(w[1]) || w[2:]), ' ')"},
     {"trim/1", "trim({0}, ' ')"}, {"ltrim/1", "ltrim({0}, ' ')"}, {"rtrim/1", "rtrim({0}, ' ')"},
     {"trim", "trim({0*})"}, {"ltrim", "ltrim({0*})"}, {"rtrim", "rtrim({0*})"},
@@ -56,22 +57,38 @@ constexpr Entry patterns[] = {
     {"locate", "CASE WHEN strpos(substr({1}, {2}), {0}) * weir_count({2}) = 0 THEN 0 ELSE strpos(substr({1}, {2}), {0}) + {2} - 1 END"},
     {"levenshtein", "weir_levenshtein({0*})"}, {"startsWith", "starts_with({0*})"}, {"endsWith", "ends_with({0*})"},
     {"like", R"(({0} LIKE {1} ESCAPE '\'))"},
-    {"rlike", "regexp_matches({0*})"}, {"regexMatch", "regexp_matches({0*})"},
+    {"rlike", "regexp_matches({0*})"},
     {"replace/2", "replace({0}, {1}, '')"}, {"replace", "replace({0*})"}, {"translate", "translate({0*})"},
     {"regexReplace", R"(regexp_replace({0}, {1}, replace(regexp_replace({2}, '\$(\d)', '\\\1', 'g'), '\$', '$'), 'g'))"},
-    {"regexExtract/2", "regexp_extract({0}, {1}, 1)"}, {"regexExtract", "regexp_extract({0*})"},
+    {"regexExtract", "regexp_extract({0*})"},
     {"split", "CASE WHEN {1} IS NOT NULL THEN string_split({0*}) END"},
     {"regexSplit", "CASE WHEN {1} IS NOT NULL THEN string_split_regex({0*}) END"},
     {"substringIndex", "array_to_string(CASE WHEN {2} < 0 THEN string_split({0}, {1})[{2}:] ELSE string_split({0}, {1})[:{2}] END, {1})"},
-    {"toBase64", "to_base64(encode({0}))"}, {"fromBase64", "TRY(decode(from_base64({0})))"},
-    {"uuid", "uuid()"}, {"md5", "md5({0})"}, {"sha1", "sha1({0})"}, {"sha2", "sha256({0})"},
-    {"hash", "hash({0*}) >> 1"}, {"crc32", "weir_crc32(hex({0}))"},
+    {"java rlike", "weir_regex_find({0*})"}, {"java regexReplace", "weir_regex_replace({0*})"},
+    {"java regexExtract", "weir_regex_extract({0}, {1}, CAST({2} AS VARCHAR))"},
+    {"java regexSplit", R"(from_json(weir_regex_split({0*}), '["VARCHAR"]'))"},
+    {"normalize", "weir_normalize({0})"}, {"soundex", "weir_soundex({0})"}, {"jaroWinkler", "weir_jaro_winkler({0*})"},
+    {"escape", "weir_escape({0*})"}, {"unescape", "weir_unescape({0*})"}, {"xml as json", "weir_xml_as_json({0*})"},
+    {"join", "array_to_string({0}, '')"}, {"fail", "error({0})"},
+
+    {"encode", "weir_encode({0*})"}, {"decode", "weir_decode({0*})"}, {"try bytes to text", "TRY(decode({0}))"},
+    {"to base64", "to_base64({0})"}, {"from base64", "TRY(from_base64({0}))"},
+    {"hex", "lower(hex({0}))"}, {"unhex", "unhex(CASE WHEN regexp_full_match({0}, '[0-9a-fA-F]*') THEN {0} END)"},
+    {"hex to whole", "('0x' || {0})"}, {"reverse bytes", "weir_reverse_bytes({0})"},
+    {"bytes of byte", "CAST(CAST({0} AS TINYINT) AS BIT)"}, {"bytes of short", "CAST(CAST({0} AS SMALLINT) AS BIT)"},
+    {"bytes of integer", "CAST(CAST({0} AS INTEGER) AS BIT)"}, {"bytes of long", "CAST(CAST({0} AS BIGINT) AS BIT)"},
+    {"bytes of float", "CAST(CAST({0} AS FLOAT) AS BIT)"}, {"bytes of double", "CAST(CAST({0} AS DOUBLE) AS BIT)"},
+    {"uuid", "uuid()"}, {"md5", "md5({0})"}, {"sha1", "sha1({0})"}, {"sha256", "sha256({0})"},
+    {"sha2", "weir_sha2({0}, CAST({1} AS VARCHAR))"}, {"blake2b", "weir_blake2b({0}, CAST({1} AS VARCHAR))"},
+    {"hash", "hash({0*}) >> 1"}, {"crc32", "weir_crc32({0})"},
 
     {"abs", "abs({0})"}, {"ceil", "ceil({0})"}, {"floor", "floor({0})"}, {"power", "pow({0*})"},
     {"sqrt", "CASE WHEN {0} < 0 THEN 'NaN' ELSE sqrt({0}) END"}, {"cbrt", "CASE WHEN round(cbrt({0})) ** 3 = {0} THEN round(cbrt({0})) ELSE cbrt({0}) END"}, {"exp", "exp({0})"},
     {"log/1", "ln(weir_positive({0}))"}, {"log10", "log10(weir_positive({0}))"},
     {"log", "ln(weir_positive({0})) / nullif(ln(weir_positive({1})), 0)"},
     {"sin", "sin({0})"}, {"cos", "cos({0})"}, {"tan", "tan({0})"},
+    {"asin", "CASE WHEN abs({0}) > 1 THEN 'NaN' ELSE asin({0}) END"}, {"acos", "CASE WHEN abs({0}) > 1 THEN 'NaN' ELSE acos({0}) END"},
+    {"atan", "atan({0})"}, {"atan2", "atan2({0} + 0, {1} + 0)"}, {"sinh", "sinh({0})"}, {"cosh", "cosh({0})"}, {"tanh", "tanh({0})"},
     {"degrees", "degrees({0})"}, {"radians", "radians({0})"}, {"isNan", "isnan({0})"},
     // By way of its digits, so that 1.005 is on the half and not just under it.
     {"shift point", "weir_shift({0}, {1})"},
@@ -96,7 +113,8 @@ constexpr Entry patterns[] = {
     {"distinct", "weir_distinct({0})"}, {"map", "list_transform({0*})"}, {"filter", "list_filter({0*})"},
     {"reduce", "list_reduce({0*})"}, {"field", "struct_extract({0*})"},
     {"keyValues", "map({0*})"}, {"map value", "map_extract_value({0*})"}, {"map size", "cardinality({0})"},
-    {"map values", "map_values({0})"},
+    {"map keys", "map_keys({0})"}, {"map values", "map_values({0})"},
+    {"count to", "range(1, CAST({0} AS BIGINT) + 1)"}, {"sort", "list_sort({0})"},
     {"split fields", "weir_fields({0}, {1})"},
 
     {"only where", "{0} FILTER (WHERE {1})"},
@@ -109,6 +127,10 @@ constexpr Entry patterns[] = {
     {"collect/1", "list({0})"}, {"collect", "list({0} ORDER BY {1*})"},
     {"deviation", "stddev_samp({0})"}, {"deviation of all", "stddev_pop({0})"},
     {"variance", "var_samp({0})"}, {"variance of all", "var_pop({0})"},
+    {"covariance", "covar_samp({0*})"}, {"covariance of all", "covar_pop({0*})"},
+    {"kurtosis", "kurtosis_pop({0})"}, {"skewness", "skewness({0})"},
+    // DuckDB's is of a sample of that many.
+    {"skewness of all", "CASE WHEN {1} < 3 THEN 0 ELSE {0} * ({1} - 2) / sqrt(CAST({1} AS DOUBLE) * ({1} - 1)) END"},
     {"rowNumber", "row_number()"}, {"rank", "rank()"}, {"denseRank", "dense_rank()"},
     {"cumeDist", "cume_dist()"}, {"nTile", "ntile({0})"}, {"lag", "lag({0*})"}, {"lead", "lead({0*})"},
 };
@@ -138,9 +160,6 @@ constexpr Entry macros[] = {
           [regexp_extract(CAST(x AS VARCHAR), '(\d+)\.?(\d*)e?(.*)', ['whole', 'part', 'power'])],
           lambda p: regexp_replace(rpad(trim(p.whole || p.part, '0'), greatest(2, length(trim(p.whole || p.part, '0')))::INTEGER, '0'), '^(.)', '\1.') || 'E' ||
             (coalesce(TRY_CAST(p.power AS INTEGER), 0) + length(ltrim(p.whole || p.part, '0')) - length(p.part) - 1))[1] END)"},
-    {"weir_crc32", R"((digits) AS xor(4294967295, list_reduce(
-        flatten(list_transform(range(1, length(digits), 2), lambda i: [CAST('0x' || substr(digits, i, 2) AS BIGINT), 0, 0, 0, 0, 0, 0, 0])),
-        lambda crc, next: xor(xor(crc, next) >> 1, (xor(crc, next) & 1) * 3988292384), 4294967295::BIGINT)))"},
     {"weir_zone", R"((zone) AS CASE WHEN regexp_full_match(zone, '(GMT|UTC)?[+-]\d\d?(:?00)?')
         THEN printf('Etc/GMT%+d', -CAST(regexp_extract(zone, '[+-]\d\d?') AS INTEGER)) ELSE zone END)"},
     // Of the two moments that a time stands for when clocks go back, Java takes the earlier.
@@ -151,11 +170,11 @@ constexpr Entry macros[] = {
     {"weir_add_months", "(t, n) AS CASE WHEN CAST(t AS DATE) = last_day(t) THEN last_day(t + to_months(n)) + CAST(CAST(t AS TIMESTAMP) AS TIME) ELSE t + to_months(n) END"},
     {"weir_months_between", R"((a, b) AS (year(a) - year(b)) * 12 + month(a) - month(b) +
         CASE WHEN day(a) = day(b) OR (CAST(a AS DATE) = last_day(a) AND CAST(b AS DATE) = last_day(b)) THEN 0
-        ELSE round((floor(epoch(a)) - epoch(date_trunc('month', a)) - floor(epoch(b)) + epoch(date_trunc('month', b))) / 2678400, 8) END)"},
+        ELSE (floor(epoch(a)) - epoch(date_trunc('month', a)) - floor(epoch(b)) + epoch(date_trunc('month', b))) / 2678400 END)"},
     {"weir_distinct", "(items) AS list_filter(items, lambda x, i: list_position(items, x) = i)"},
     {"weir_fields", R"sql((line, mark) AS list_transform(
-        regexp_extract_all(mark || line, regexp_escape(mark) || '("(?:[^"]|"")*"|[^' || regexp_escape(mark) || ']*)', 1),
-        lambda f: CASE WHEN regexp_full_match(f, '(?s)".*"') THEN replace(f[2:-2], '""', '"') ELSE nullif(f, '') END))sql"},
+        regexp_extract_all(mark || line, regexp_escape(mark) || '((?:"(?:[^"]|"")*")?[^' || regexp_escape(mark) || ']*)', 1),
+        lambda f: CASE WHEN regexp_full_match(f, '"([^"]|"")*"') THEN replace(f[2:-2], '""', '"') ELSE nullif(f, '') END))sql"},
 };
 // clang-format on
 

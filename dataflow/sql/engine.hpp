@@ -39,6 +39,7 @@ struct Files {
   bool may_split = false;  // Whether a part may be several files.
   std::string keys;
   std::vector<Part> parts;
+  std::string field_ids;  // As DuckDB writes them, so only for the local engine.
 };
 using TakeFile = std::function<void(std::size_t part, const connectors::MadeFile&)>;
 
@@ -71,8 +72,10 @@ public:
   virtual std::vector<Field> describe(const std::string& sql) = 0;
   // Throws if a query's names or types are wrong. Quicker than describing it.
   virtual void check(const std::string& sql) = 0;
-  // What follows FROM to read these Parquet files as one table.
-  [[nodiscard]] virtual std::string scan(const std::vector<std::string>& files) const = 0;
+  // What follows FROM to read these Parquet files as one table. To match the columns of files that
+  // differ, it keeps them all open.
+  [[nodiscard]] virtual std::string scan(const std::vector<std::string>& files,
+                                         bool have_one_schema) const = 0;
   // Gives the files that hold the query's rows. Unless `may_split`, that is one.
   virtual std::vector<Path> save(const std::string& sql, std::string_view codec,
                                  bool may_split) = 0;

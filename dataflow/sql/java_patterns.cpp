@@ -51,7 +51,7 @@ std::vector<TimePart> time_parts(std::string_view pattern) {
       continue;
     }
     const char letter = !quoted && is_letter(c) ? c : '\0';
-    if (letter != 0 && !std::string_view("yMdDEHhamsSZXz").contains(c))
+    if (letter != 0 && !std::string_view("yMdDEHhamsSZXzGYLwWFukK").contains(c))
       refuse(cat("the letter '", c, "' in the date pattern '", pattern, "'"),
              "these are Java's patterns; put other text in single quotes");
     if (parts.empty() || parts.back().letter != letter) parts.push_back({letter});
@@ -64,18 +64,23 @@ std::vector<TimePart> time_parts(std::string_view pattern) {
 
 NumberPattern::NumberPattern(std::string_view pattern) {
   const std::size_t first = pattern.find_first_of("#0,.");
-  const std::string_view digits =
+  std::string_view digits =
       first == pattern.npos ? "" : pattern.substr(first, pattern.find_last_of("#0") + 1 - first);
-  if (digits.empty() || digits.find_first_not_of("#0,.") != digits.npos || pattern.contains(';'))
-    refuse(cat("the number pattern '", pattern, "'"));
   prefix = replace_all(pattern.substr(0, first), "'", "");
-  suffix = replace_all(pattern.substr(first + digits.size()), "'", "");
+  suffix = replace_all(pattern.substr(std::min(first, pattern.size()) + digits.size()), "'", "");
+  if (const std::size_t mark = digits.find("E0"); mark != digits.npos) {
+    exponent_digits = digits.size() - mark - 1;
+    digits = digits.substr(0, mark);
+  }
+  if (digits.empty() || digits.find_first_not_of("#0,.") != digits.npos)
+    refuse(cat("the number pattern '", pattern, "'"));
   percent = pattern.contains('%') && !pattern.contains("'%'");
   const std::string_view whole = digits.substr(0, digits.find('.'));
   const std::string_view places = digits.substr(std::min(whole.size() + 1, digits.size()));
   least_whole = static_cast<std::size_t>(std::ranges::count(whole, '0'));
   least_places = static_cast<std::size_t>(std::ranges::count(places, '0'));
   most_places = places.size();
+  most_whole = whole.size() - static_cast<std::size_t>(std::ranges::count(whole, ','));
   if (least_whole == 0 && least_places == 0 && !whole.empty()) least_whole = 1;
   if (whole.contains(',')) group = whole.size() - whole.rfind(',') - 1;
 }

@@ -106,7 +106,7 @@ TEST_CASE("every case of a data flow function can be written in Spark's SQL") {
                                              : cat("rows derive(v = ", expression, ") ~> result")));
   }
   const Error refusal = tests::error_from(
-      [&] { flows.check_on_spark("rows window(over(s), v = sumDistinct(n)) ~> result"); });
+      [&] { flows.check_on_spark("rows window(over(s), v = lag(n, n)) ~> result"); });
   CHECK(refusal.code == "Unsupported");
   CHECK(refusal.message.contains("sumDistinct in a window on Spark"));
 }

@@ -61,7 +61,12 @@ GROUPS = {
         fromBase64(s); length(fromBase64(s)); md5(s); sha1(s); sha2(256, s); crc32(s);
         md5(s, n); concatWS('|', s, s); s + 'it\\'s ${x}'; s <=> 'ABC'; s < 'b';
         greatest(s, 'b'); least(s); toString(toBinary(s)); char(abs(n) * 500 + 1);
-        toString([s]); toString(@(a = s, b = [n])); coalesce(s, 'none')""",
+        toString([s]); toString(@(a = s, b = [n])); coalesce(s, 'none'); soundex(s); normalize(s);
+        jaroWinkler(s, 'abc'); escape(s, 'json'); escape(s, 'java'); escape(s, 'ecmascript');
+        escape(s, 'xml'); escape(s, 'html'); unescape(escape(s, 'html'), 'html');
+        unescape(escape(s, 'java'), 'java'); sha2(384, s, toLong(n), n > 0); blake2b(64, s, n);
+        regexReplace(s, `\\b\\p{Alpha}(?=\\w)`, '_'); regexSplit(s, `(?<=,)`); char(n);
+        toBase64(s, 'UTF-16')""",
     ),
     "numerals": (
         {"s": NUMERALS},
@@ -85,7 +90,8 @@ GROUPS = {
         cbrt(x); log(x); log10(x); log(x, 2); power(x, 2); isNan(x); x > 1; x == 0;
         greatest(x, 1.5); toString([x]); toString(toFloat(x)); iif(abs(x) < 1e15, ceil(x));
         iif(abs(x) < 1e15, floor(x)); iif(abs(x) < 1e15, toString(x, '#,##0.00'));
-        iif(abs(x) < 1e15, toString(x, '000.#%'))""",
+        iif(abs(x) < 1e15, toString(x, '000.#%')); asin(x); atan2(x, n); tanh(x);
+        iif(!isNan(x), md5(x, toFloat(x)))""",
     ),
     "exact numbers": (
         {"d": pa.array(DECIMALS, pa.decimal128(10, 3)), "n": WHOLES},
@@ -107,6 +113,7 @@ GROUPS = {
         t > '2023-06-01'; iif(year(t) > 1900 && year(t) < 3000, fromUTC(t, 'America/New_York'));
         fromUTC(t, 'GMT+5');
         iif(year(t) > 1900 && year(t) < 3000, toUTC(t, 'America/New_York'));
+        toString(t, 'YY w W F u k K MMM', 'de'); crc32(t, toDate(t));
         toString(t, 'yyyy yy M MM MMM MMMM d dd D DDD E EEEE');
         toString(t, 'H HH h hh a m mm s ss SSS SSSSSS Z X z \\'o\\'\\'clock\\' [#]')""",
     ),
@@ -117,6 +124,8 @@ GROUPS = {
         filter(a, #item > n); find(a, #item < 3); contains(a, #item == n);
         reduce(a, 0, #acc + #item, #result * 2); toString(a);
         map(a, map([1, 2], #item_2 + #item)); keyValues(['k', 'l'], [n, 1])['k']; a == [1];
+        sort(a, compare(#item1, #item2)); sort(a, #item2 - #item1); union(a, [n]); except(a, [n]);
+        intersect(a, [n, 3]); mapLoop(n, #index); mapIf(a, #index > 1, #item + n);
         toString(keyValues(['k'], [a])); @(p = a, q = n).q""",
     ),
 }
@@ -180,7 +189,8 @@ def rows(flows):
 
 @pytest.mark.parametrize("half", [0, 1])
 def test_the_cases_of_expressions(flows, router, rows, half):
-    texts = [case["expression"] for case in cases("expressions.jsonl")][half::2]
+    every = cases("expressions.jsonl") + cases("reference.jsonl")
+    texts = [case["expression"] for case in every][half::2]
     step, labels = derived(text for text in texts if "current" not in text)
     assert_same(on_both(flows, router, rows, step), labels)
 
@@ -222,7 +232,9 @@ def test_every_pair_of_awkward_values(flows, router, group):
 AGGREGATES = """count(); count(n); countIf(n > 1); countDistinct(n); countDistinct(n, d);
 sum(n); sum(d); sumIf(n > 1, d); avg(n); avg(d); avg(big); avgIf(n > 1, n); min(d);
 maxIf(n < 3, day); first(n); last(n); first(n, true()); last(n, true()); collect(n);
-collectUnique(n); round(stddev(n), 9); round(variancePopulation(n), 9)"""
+collectUnique(n); round(stddev(n), 9); round(variancePopulation(n), 9);
+sumDistinct(d); countAllDistinct(n); round(covarianceSample(n, n), 9); round(skewness(n), 9) + 0;
+round(kurtosis(n), 9)"""
 
 
 @pytest.mark.parametrize(

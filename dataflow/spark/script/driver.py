@@ -14,6 +14,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+import weir_functions
+from pyspark import cloudpickle
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, Observation, SparkSession, functions
 from pyspark.sql.types import BooleanType, IntegralType, NullType, StringType
@@ -27,6 +29,7 @@ SETTINGS = {
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
     "spark.sql.files.maxRecordsPerFile": "0",
+    "spark.sql.legacy.javaCharsets": "true",
     "spark.sql.legacy.timeParserPolicy": "CORRECTED",
     "spark.sql.mapKeyDedupPolicy": "EXCEPTION",
     "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
@@ -69,6 +72,10 @@ class Driver:
         self.spark = SparkSession.builder.getOrCreate().newSession()
         for key, value in SETTINGS.items():
             self.spark.conf.set(key, value)
+        cloudpickle.register_pickle_by_value(weir_functions)
+        self.spark.udf.register("weir_normalize", weir_functions.normalize, "string")
+        self.spark.udf.register("weir_blake2b", weir_functions.blake2b, "string")
+        self.spark.udf.register("weir_jaro_winkler", weir_functions.jaro_winkler, "double")
         return str(self.spark.sparkContext.applicationId)
 
     def read(self, view: str, files: list[str], schema: str, line_end: str) -> None:

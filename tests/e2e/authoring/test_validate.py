@@ -232,10 +232,10 @@ def test_format_that_is_not_built_is_needed(shop):
 @pytest.mark.parametrize(
     ("step", "refused"),
     [
-        (script("Sql", "SET ROWCOUNT 5"), "ROWCOUNT"),
+        (script("Sql", "SET PARSEONLY ON"), "PARSEONLY"),
         (lookup("Sql", "SELECT FROBNICATE(1) AS n"), "FROBNICATE"),
-        (script("Sql", "SET ROWCOUNT 5; SELECT '@{pipeline().RunId}'"), "ROWCOUNT"),
-        (script("Sql", "EXEC sys.sp_cdc_enable_db"), "sp_cdc_enable_db"),
+        (script("Sql", "SET PARSEONLY ON; SELECT '@{pipeline().RunId}'"), "PARSEONLY"),
+        (script("Sql", "EXEC sys.sp_who"), "sp_who"),
     ],
 )
 def test_refused_sql_is_a_need_and_no_error(shop, step, refused):

@@ -48,6 +48,8 @@ def unordered(rows):
 
 
 class Flows(Lake):
+    libraries = ()
+
     def configure(self, **settings):
         services = {"lake": {"folder": "data/lake"}, "db": {"tsql": "data/shop.db"}}
         self.factory.write("weir.yaml", {"linkedServices": services, **settings})
@@ -76,6 +78,8 @@ class Flows(Lake):
             )
             groups[group].append(entry | (bindings or {}).get(entry["name"], {}))
         properties = {"type": kind, "typeProperties": {**groups, "scriptLines": steps}}
+        if self.libraries:
+            properties["typeProperties"]["udfLibraries"] = self.libraries
         return self.factory.define("dataflow", name, properties)
 
     def activity_run(self, *steps, bindings=None, passed=None, settings=None, **pipeline):

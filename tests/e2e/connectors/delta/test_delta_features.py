@@ -40,7 +40,7 @@ def is_read_only(table, feature):
     assert feature in table.refusal(table.write, ROWS, "overwrite: true")
 
 
-@pytest.mark.parametrize("feature", ["v2Checkpoint", "typeWidening", "somethingNew"])
+@pytest.mark.parametrize("feature", ["catalogManaged", "somethingNew"])
 def test_a_feature_that_readers_need(table, feature):
     table.seed(ROWS)
     list_feature(table, feature, for_readers=True)
@@ -48,24 +48,7 @@ def test_a_feature_that_readers_need(table, feature):
     assert feature in table.refusal(table.write, ROWS)
 
 
-def test_deletion_vectors(table):
-    table.seed(ROWS, configuration={"delta.enableDeletionVectors": "true"})
-    assert "deletionVectors" in table.read_error()
-    assert "deletionVectors" in table.refusal(table.merge, ROWS)
-
-
-def test_column_mapping(table):
-    table.seed(ROWS)
-    (definition,) = table.actions(0, "metaData")
-    table.add_commit(
-        {"protocol": {"minReaderVersion": 2, "minWriterVersion": 5}},
-        {"metaData": definition | {"configuration": {"delta.columnMapping.mode": "name"}}},
-    )
-    assert "columnMapping" in table.read_error()
-    assert "columnMapping" in table.refusal(table.write, ROWS)
-
-
-@pytest.mark.parametrize("feature", ["rowTracking", "inCommitTimestamp", "somethingNew"])
+@pytest.mark.parametrize("feature", ["icebergCompatV2", "somethingNew"])
 def test_a_feature_that_only_writers_need(table, feature):
     table.seed(ROWS)
     list_feature(table, feature, for_readers=False)
@@ -76,12 +59,6 @@ def test_check_constraints(table):
     table.seed(ROWS)
     table.open().alter.add_constraint({"positive": "id > 0"})
     is_read_only(table, "checkConstraints")
-
-
-def test_change_data_feed(table):
-    table.seed(rows((1, "old")), configuration={"delta.enableChangeDataFeed": "true"})
-    table.open().update(new_values={"v": "a"})
-    is_read_only(table, "changeDataFeed")
 
 
 @pytest.mark.parametrize(

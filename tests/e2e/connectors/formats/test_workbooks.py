@@ -1,6 +1,8 @@
 """Workbooks as two other programs write them."""
 
 import io
+import struct
+import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -56,3 +58,44 @@ def test_half_a_workbook_fails(factory, workbook):
     lake = open_lake(factory)
     lake.put("book", workbook[: len(workbook) // 2])
     assert "raw/in/book" in lake.failure(from_file("Excel", "book", sheetName="Stock"))
+
+
+def test_an_xls_gives_results_booleans_and_whole_times(factory):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Stock")
+    moment = datetime(2030, 1, 31, 14, 5, 9, 250000)
+    cells = [
+        (xlwt.Formula("1+1"), "0"),
+        (True, "0"),
+        (moment, "yyyy"),
+        (moment, "h:mm"),
+        (1.5, "[h]"),
+    ]
+    for column, (value, shown) in enumerate(cells):
+        sheet.write(0, column, value, xlwt.easyxf(num_format_str=shown))
+    file = io.BytesIO()
+    book.save(file)
+    no_result = struct.pack("<Q", 0xFFFF000000000003)
+
+    lake = open_lake(factory)
+    lake.put("a.xls", file.getvalue().replace(no_result, struct.pack("<d", 2)))
+    (row,) = lake.read(from_file("Excel", "a.xls", sheetIndex=0))
+    assert list(row.values()) == ["2", "True", *["2030-01-31 14:05:09.25"] * 2, "1.5"]
+    assert "(0..0)" in lake.failure(from_file("Excel", "a.xls", sheetIndex=9))
+
+
+def test_an_xlsx_says_where_its_parts_are(factory):
+    link = '<Relationships><Relationship Id="r" Type="x/{}" Target="{}"/></Relationships>'
+    cell = '<c t="inlineStr"><v>7</v><is><t>7</t></is></c>'
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as parts:
+        parts.writestr("_rels/.rels", link.format("officeDocument", "/a/book.xml"))
+        parts.writestr(
+            "a/book.xml", '<workbook><sheets><sheet name="S" id="r"/></sheets></workbook>'
+        )
+        parts.writestr("a/_rels/book.xml.rels", link.format("worksheet", "../b.xml"))
+        parts.writestr("b.xml", f"<worksheet><sheetData><row>{cell}</row></sheetData></worksheet>")
+
+    lake = open_lake(factory)
+    lake.put("a.xlsx", file.getvalue())
+    assert lake.read(from_file("Excel", "a.xlsx", sheetName="S")) == [{"Prop_0": "7"}]

@@ -66,8 +66,10 @@ bool is_secure(const Context& context) {
 
 Error data_failure(Error cause, std::string code, std::string_view side) {
   if (is_ours(cause)) return cause;
-  cause.message = cat(side.empty() ? "" : cat("Failure happened on '", side, "' side. "),
-                      "ErrorCode=", cause.code, before_cause, cause.message, after_cause);
+  // ADF gives that one bare, and pipelines cut the number of sheets out of its end.
+  if (cause.code != "ExcelInvalidSheetIndex")
+    cause.message = cat(side.empty() ? "" : cat("Failure happened on '", side, "' side. "),
+                        "ErrorCode=", cause.code, before_cause, cause.message, after_cause);
   cause.recode(std::move(code));
   return cause;
 }

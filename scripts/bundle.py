@@ -73,6 +73,24 @@ def write_licences(packages: list[dict[str, Any]], folder: Path) -> None:
     (folder / "README.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
+def add_crate_licences(folder: Path) -> None:
+    manifest = Path(__file__).resolve().parents[1] / "bridge" / "Cargo.toml"
+    command = ["cargo", "metadata", "--quiet", "--format-version=1", f"--manifest-path={manifest}"]
+    listing = subprocess.check_output([*command, "--filter-platform=x86_64-unknown-linux-gnu"])
+    lines = ["", "The program itself is built with these Rust crates.", ""]
+    for crate in json.loads(listing)["packages"]:
+        if crate["source"] is None:
+            continue
+        lines.append(f"{crate['name']} {crate['version']}: {crate['license']}")
+        target = folder / "crates" / crate["name"]
+        for text in Path(crate["manifest_path"]).parent.iterdir():
+            if text.is_file() and re.match("LICEN[CS]E|COPYING|NOTICE", text.name, re.IGNORECASE):
+                target.mkdir(parents=True, exist_ok=True)
+                shutil.copy(text, target)
+    with (folder / "README.txt").open("a", encoding="utf-8") as index:
+        index.write("\n".join(lines) + "\n")
+
+
 def main() -> None:
     environment, program, tree = map(Path, sys.argv[1:])
     libraries = {environment / "lib" / name for name in LOADED_ON_DEMAND}
@@ -88,7 +106,9 @@ def main() -> None:
             # entry, a prompt starts with a complaint.
             content = content.replace(b"%s/./%02x/%s\0", b"%s/./%c/%s\0\0\0")
         (folder / library.name).write_bytes(content)
-    write_licences(owning_packages(libraries, environment), tree / "share" / "weir" / "licences")
+    licences = tree / "share" / "weir" / "licences"
+    write_licences(owning_packages(libraries, environment), licences)
+    add_crate_licences(licences)
 
 
 if __name__ == "__main__":

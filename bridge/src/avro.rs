@@ -2,7 +2,8 @@
 
 use std::ffi::{CStr, c_char};
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Write};
+use std::os::unix::fs::FileExt;
 
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{RecordBatchIterator, RecordBatchReader};
@@ -14,6 +15,17 @@ use arrow_schema::ArrowError;
 
 use crate::{guarded, message_of, path_of};
 
+/// The library drops a last block that is not whole. A whole file ends with its header's marker.
+fn check_end(file: &File, marker: [u8; 16]) -> io::Result<()> {
+    let mut end = [0; 16];
+    file.read_exact_at(&mut end, file.metadata()?.len().saturating_sub(16))?;
+    if end == marker {
+        Ok(())
+    } else {
+        Err(io::Error::other("it is cut off in the middle of a block"))
+    }
+}
+
 /// # Safety
 /// `path` must end in a NUL, and `stream` must have room for a stream.
 #[unsafe(no_mangle)]
@@ -22,8 +34,10 @@ pub unsafe extern "C" fn weir_avro_read(
     stream: *mut FFI_ArrowArrayStream,
 ) -> *mut c_char {
     message_of(|| {
-        let file = BufReader::new(File::open(unsafe { path_of(path) })?);
-        let mut reader = ReaderBuilder::new().with_batch_size(4096).build(file)?;
+        let file = File::open(unsafe { path_of(path) })?;
+        let buffered = BufReader::new(file.try_clone()?);
+        let mut reader = ReaderBuilder::new().with_batch_size(4096).build(buffered)?;
+        check_end(&file, reader.avro_header().sync())?;
         let schema = reader.schema();
         let batches = std::iter::from_fn(move || {
             guarded(|| Ok(reader.next().transpose()?))

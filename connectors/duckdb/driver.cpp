@@ -119,6 +119,7 @@ void Connection::run(const std::string& sql,
 
 // ADBC has no call for this. What DuckDB's driver keeps for a connection starts with its C handle.
 void Connection::define(const NativeFunction& function) {
+  execute("SELECT 1");  // Ends a result that was left unread, whose rollback would undo this.
   define_function(*static_cast<void**>(handle_->connection.private_data), function);
 }
 

@@ -84,8 +84,11 @@ private:
     if (wanted.empty() && options_.sheet_index < names.size()) return options_.sheet_index;
     if (wanted.empty()) {
       // Pipelines count a workbook's sheets by what follows the second bracket, as ADF words it.
-      throw Error("ExcelInvalidSheet", cat("Sheet index (", options_.sheet_index,
-                                           ") is out of range (0..", std::ssize(names) - 1, ")"));
+      Error fault("ExcelInvalidSheetIndex",
+                  cat("Sheet index (", options_.sheet_index, ") is out of range (0..",
+                      std::ssize(names) - 1, ")"));
+      fault.names_data_file = true;  // Its name may hold a bracket.
+      throw Error(fault);
     }
 
     const auto found =

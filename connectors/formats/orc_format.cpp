@@ -14,8 +14,9 @@ namespace weir::connectors {
 namespace {
 
 constexpr const char* fault_code = "OrcInvalidFile";
+constexpr std::int64_t batch_rows = 4096;
 
-// Arrow reads times as nanoseconds, which wrap around outside the years 1678 to 2261.
+// Arrow reads times as nanoseconds, and fails on those outside the years 1678 to 2261.
 bool has_far_times(const orc::Reader& reader, const orc::Type& type) {
   for (std::uint64_t i = 0; i < type.getSubtypeCount(); ++i) {
     if (has_far_times(reader, *type.getSubtype(i))) return true;
@@ -86,27 +87,39 @@ public:
                           checked(arrow::io::ReadableFile::Open(path), fault_code),
                           arrow::default_memory_pool()),
                       fault_code)),
-        batches_(checked(file_->GetRecordBatchReader(4096, {}), fault_code)),
-        schema_(batches_->schema()) {
+        schema_(checked(file_->ReadSchema(), fault_code)),
+        unread_(file_->NumberOfRows()) {
+    std::vector<std::string> others;
     for (int i = 0; i < schema_->num_fields(); ++i) {
       const auto column = static_cast<std::uint64_t>(i);
-      if (!has_far_times(*own_, *own_->getType().getSubtype(column))) continue;
+      if (!has_far_times(*own_, *own_->getType().getSubtype(column))) {
+        others.push_back(schema_->field(i)->name());
+        continue;
+      }
       far_times_.try_emplace(i, *own_, column);
       schema_ =
           checked(schema_->SetField(i, schema_->field(i)->WithType(FarTimes::type())), fault_code);
     }
+
+    // To Arrow, no names are all the columns.
+    if (far_times_.empty()) others.clear();
+    if (far_times_.empty() || !others.empty())
+      batches_ = checked(file_->GetRecordBatchReader(batch_rows, others), fault_code);
   }
 
   [[nodiscard]] std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
 
   arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
     try {
-      *batch = checked(batches_->Next(), fault_code);
-      if (!*batch) return {};
-      arrow::ArrayVector columns = (*batch)->columns();
+      *batch = batches_ ? checked(batches_->Next(), fault_code) : nullptr;
+      const std::int64_t rows = *batch ? (*batch)->num_rows() : std::min(unread_, batch_rows);
+      if (!*batch && (batches_ || rows == 0)) return {};
+      unread_ -= rows;
+
+      arrow::ArrayVector columns = *batch ? (*batch)->columns() : arrow::ArrayVector();
       for (auto& [column, times] : far_times_)
-        columns[static_cast<std::size_t>(column)] = times.next((*batch)->num_rows());
-      *batch = arrow::RecordBatch::Make(schema_, (*batch)->num_rows(), columns);
+        columns.insert(columns.begin() + column, times.next(rows));
+      *batch = arrow::RecordBatch::Make(schema_, rows, columns);
       return {};
     } catch (...) {
       return arrow::Status::Invalid(current_error().message);
@@ -116,8 +129,9 @@ public:
 private:
   std::unique_ptr<orc::Reader> own_;
   std::unique_ptr<arrow::adapters::orc::ORCFileReader> file_;
-  Batches batches_;
   std::shared_ptr<arrow::Schema> schema_;
+  std::int64_t unread_;
+  Batches batches_;  // Of the columns that are not in `far_times_`, if there are any.
   std::map<int, FarTimes> far_times_;
 };
 

@@ -387,12 +387,13 @@ void Compiler::compile(const Step& step) {
   for (std::size_t i = 0; i < made.size(); ++i) {
     const std::string name =
         step.branches.empty() ? step.name : cat(step.name, "@", step.branches[i]);
-    // Each way from a source to here has sort keys of its own.
-    if (made[i].order.size() > 20'000)
-      invalid("Its streams are joined or united too many times over.");
-    // An engine computes a stream anew for each reader, and they must all see the same values.
-    if (environment.sees_data() && !step.call.is_call("sink") && draws_at_random(made[i].node))
-      keep_rows(made[i], environment.engine());
+    if (!step.call.is_call("sink")) {
+      shorten_order(made[i]);
+      // An engine computes a stream anew for each reader, and they must all see the same values.
+      if (environment.sees_data() &&
+          (draws_at_random(made[i].node) || sizes_.is_too_large(made[i].node)))
+        keep_rows(made[i], environment.engine());
+    }
     for (Column& column : made[i].columns) column.path.insert(column.path.end(), {step.name, name});
     streams_[name] = std::move(made[i]);
   }

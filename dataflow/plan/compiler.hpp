@@ -2,6 +2,7 @@
 
 #include "core/properties.hpp"
 #include "dataflow/plan/binder.hpp"
+#include "dataflow/plan/growth.hpp"
 #include "dataflow/sql/engine.hpp"
 #include "pipelines/pipeline.hpp"
 
@@ -118,6 +119,7 @@ private:
   std::vector<Stream> inputs_;  // Of a flowlet.
   std::vector<std::string> open_;
   std::set<NodePointer> searched_;  // For random values.
+  QuerySizes sizes_;
   int depth_ = 0;
 };
 

@@ -8,6 +8,7 @@ namespace weir::dataflow {
 namespace {
 
 void add_sources(Stream& stream, const Stream& other) {
+  stream.has_every_change = stream.has_every_change || other.has_every_change;
   for (const std::string& source : other.sources) {
     if (!std::ranges::contains(stream.sources, source)) stream.sources.push_back(source);
   }
@@ -96,7 +97,10 @@ void place_columns(const Stream& branch, std::size_t index, bool by_name,
     } else {
       taken[place] = true;
       columns[place].drifted = columns[place].drifted && column.drifted;
-      columns[place].path.append_range(column.path);
+      std::vector<std::string>& path = columns[place].path;
+      const std::set<std::string> known(path.begin(), path.end());
+      std::ranges::copy_if(column.path, std::back_inserter(path),
+                           [&](const std::string& name) { return !known.contains(name); });
     }
     slots[place][index] = column.value;
   }

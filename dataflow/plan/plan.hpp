@@ -103,9 +103,10 @@ struct Stream {
   bool is_in_order = true;  // An engine that keeps order has no need to sort by them.
   bool is_sorted = false;   // The user asked for the order.
   std::optional<Expr> mark;
-  std::set<Mark> ruled;          // The marks that a rule of its alterRow gives.
-  std::optional<Expr> failures;  // The ids and descriptions of the asserts that a row failed.
-  std::optional<Expr> matched;   // By the last lookup.
+  std::set<Mark> ruled;           // The marks that a rule of its alterRow gives.
+  bool has_every_change = false;  // Of a table, so that one key may have several rows in turn.
+  std::optional<Expr> failures;   // The ids and descriptions of the asserts that a row failed.
+  std::optional<Expr> matched;    // By the last lookup.
   std::vector<std::string> sources;
 
   // Has the rows compute it, and gives the column that then holds it.

@@ -159,9 +159,9 @@ constexpr Function table[] = {
     {"columnNames", "?sb", 0, column_names},
     {"expr", "s", 0, from_text},
     {.names = "typeMatch", .takes = "ss", .body = R"(case(
-        i2 <=> 'number', rlike(i1, '^(byte|short|integer|long|float|double|decimal[^[]*)$'),
+        i2 <=> 'number', rlike(i1, '^(byte|short|integer|long|float|double|decimal[(),0-9]*)$'),
         i2 <=> 'integral', in(['byte', 'short', 'integer', 'long'], i1),
-        i2 <=> 'fractional', rlike(i1, '^(float|double|decimal[^[]*)$'),
+        i2 <=> 'fractional', rlike(i1, '^(float|double|decimal[(),0-9]*)$'),
         i2 <=> 'datetime', in(['date', 'timestamp'], i1),
         i1 <=> i2 || i2 <=> 'any' || (i2 <=> 'decimal' && like(i1, 'decimal(%)'))))"},
     {"nextSequence", "", 0,

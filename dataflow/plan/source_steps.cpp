@@ -52,6 +52,30 @@ void set_failed_rows_aside(const StepCall& call, Sink& sink) {
   if (sink.options.flag("ignoreAssertFailedRows")) stream.filter(test("is not true", {has_failed}));
 }
 
+// A sink applies rows by their marks, so it would keep a row that was inserted and then deleted.
+void audit_order_of_changes(const StepCall& call, const Sink& sink) {
+  const bool changes_rows =
+      sink.allows(Mark::Delete) || sink.allows(Mark::Update) || sink.allows(Mark::Upsert);
+  if (!sink.stream.has_every_change || !changes_rows) return;
+
+  Stream rows = sink.stream;
+  std::vector<Expr> keys;
+  for (const std::string& key : sink.list("keys"))
+    keys.push_back(call.binder(rows).find(key, "", true)->value);
+  if (keys.empty()) return;
+
+  const Expr changes = rows.add(over(operation("count", long_type, {number(1)}), keys, {}));
+  call.compiler.audits.push_back(
+      {.rows = rows.node,
+       .condition = test(">", {changes, number(1)}),
+       .step = call.step.name,
+       .noun = "change",
+       .fate = "would be applied out of order, as others have the same key",
+       .example = keys[0],
+       .is_fatal = true,
+       .hint = "set netChanges: true on the source, which then gives one row for each key"});
+}
+
 }  // namespace
 
 Streams source_step(const StepCall& call) {
@@ -121,6 +145,7 @@ Sink sink_step(const StepCall& call) {
       invalid(cat("The key '", key, "' is not among the columns that are written."),
               suggest(key, names_of(sink.stream.columns)));
   }
+  audit_order_of_changes(call, sink);
   return sink;
 }
 

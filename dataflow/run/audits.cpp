@@ -68,7 +68,9 @@ void run_audits(Session& session, std::vector<Audit> audits,
     return audit.loss && audit.column && !usage.matters(*audit.column, *audit.loss);
   });
   const auto has_same_rows = [](const Audit& a, const Audit& b) { return a.rows == b.rows; };
-  for (const auto group : audits | std::views::chunk_by(has_same_rows)) {
+  // DuckDB compares each count with each other one, and gives each much memory.
+  const auto in_batches = std::views::transform(std::views::chunk(32)) | std::views::join;
+  for (const auto group : audits | std::views::chunk_by(has_same_rows) | in_batches) {
     try {
       const Array counts = count_all(*session.engine, group);
       for (auto count = counts.begin(); const Audit& audit : group) {
@@ -76,7 +78,7 @@ void run_audits(Session& session, std::vector<Audit> audits,
         if (rows == 0) continue;
         const Cause cause = describe(*session.engine, audit, rows);
         if (audit.is_fatal)
-          throw Error("DataFlowAssertFailed", cause.message).quoting(cause.sample);
+          throw Error("DataFlowAssertFailed", cause.message, cause.hint).quoting(cause.sample);
         report(reporter, audit.step, audit.loss, cause);
       }
     } catch (const Error& error) {

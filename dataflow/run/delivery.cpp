@@ -112,7 +112,8 @@ bool Delivery::is_repeatable() const {
     const Properties& options = entry.sink.options;
     return entry.medium == Medium::Cache || entry.writer->rows() == 0 ||
            !entry.sink.allows(Mark::Insert) || options.flag("recreate") ||
-           options.has("partitionFileNames") || empties_delta_table(entry.sink);
+           (entry.medium == Medium::Files && options.has("partitionFileNames")) ||
+           empties_delta_table(entry.sink);
   });
 }
 

@@ -153,6 +153,7 @@ Opened read_captured_changes(Session& session, const Terminal& source, const End
   std::erase_if(stream.columns,
                 [](const Column& column) { return column.name.starts_with("__$"); });
   mark_by_change(stream, change);
+  stream.has_every_change = !is_first && !source.options.flag("netChanges");
   return opened;
 }
 

@@ -86,7 +86,7 @@ TEST_CASE("every data flow function has a case, and is in the manual") {
     if (entry.json["error"].is_null())
       cases += cat(" ", entry.json["expression"].string(), " ", entry.json["steps"].string());
   }
-  const std::string manual = read_text_file(tests::source_path("docs/data-flows.md"));
+  const std::string manual = read_text_file(tests::source_path("docs/flow-functions.md"));
   for (const std::string& name : dataflow::function_names()) {
     INFO(name);
     CHECK(std::ranges::any_of(std::string_view(" [("),
@@ -106,7 +106,7 @@ TEST_CASE("every case of a data flow function can be written in Spark's SQL") {
                                              : cat("rows derive(v = ", expression, ") ~> result")));
   }
   const Error refusal = tests::error_from(
-      [&] { flows.check_on_spark("rows window(over(s), v = lag(n, n)) ~> result"); });
+      [&] { flows.check_on_spark("rows parse(v = s ? (a as string), format: 'xml') ~> result"); });
   CHECK(refusal.code == "Unsupported");
-  CHECK(refusal.message.contains("sumDistinct in a window on Spark"));
+  CHECK(refusal.message.contains("parse of XML on Spark"));
 }

@@ -23,7 +23,8 @@ TEST_CASE("each operation that has a pattern for DuckDB has one for Spark, or co
   const std::string in_code =
       ",to json,field,only where,count,count distinct,sum,sum distinct,avg,min,max,first,last,"
       "first not null,last not null,collect,deviation,deviation of all,variance,variance of all,"
-      "rowNumber,rank,denseRank,cumeDist,nTile,lag,lead,";
+      "rowNumber,rank,denseRank,cumeDist,nTile,lag,lead,covariance,covariance of all,kurtosis,"
+      "skewness,escape,unescape,xml as json,";
   for (const auto& entry : duckdb_patterns()) {
     const std::string name(entry.first.substr(0, entry.first.find('/', 1)));
     INFO(name);

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -31,9 +32,9 @@ public:
   std::string_view take(std::size_t count);
   template <class Number>
   Number number() {
-    Number read{};
-    std::memcpy(&read, take(sizeof read).data(), sizeof read);
-    return read;
+    std::array<char, sizeof(Number)> bytes{};
+    take(bytes.size()).copy(bytes.data(), bytes.size());
+    return std::bit_cast<Number>(bytes);
   }
   std::uint8_t byte() { return number<std::uint8_t>(); }
   // UTF-16, after a count of its units of this type.
@@ -50,7 +51,7 @@ public:
   void skip();
   void set_limit(std::size_t limit) { allowed_ = limit; }
 
-  MessageType type{};
+  MessageType type = MessageType::Batch;
   bool resets_session = false;
   bool is_withdrawn = false;  // The client gave up while it was sending. Known only at the end.
 

@@ -37,9 +37,9 @@ def mixed(stage):
     """One pipeline that succeeds, one that is broken, and one that weir cannot run."""
     define(stage.factory, export(), name="Good")
     define(stage.factory, export("SELEC 1"), name="Broken")
-    stage.file("Orc", "Orc", "a.orc")
-    orc = copy("Load", "Table", sql_source(), "Orc", {"type": "OrcSink"})
-    define(stage.factory, orc, name="Beyond")
+    stage.file("Odd", "Iceberg", "a")
+    odd = copy("Load", "Table", sql_source(), "Odd", {"type": "IcebergSink"})
+    define(stage.factory, odd, name="Beyond")
     return stage
 
 
@@ -56,7 +56,7 @@ def test_every_pipeline_gets_a_status(mixed):
         "Beyond": ("Blocked", "unsupported"),
     }
     assert results["Broken"]["at"].startswith("pipeline/Broken.json:")
-    assert "Orc" in results["Beyond"]["message"]
+    assert "Iceberg" in results["Beyond"]["message"]
 
 
 def test_a_blocked_pipeline_does_not_fail_the_command(mixed):

@@ -220,12 +220,14 @@ def test_binding_is_needed_until_it_is_given(shop):
 
 
 def test_format_that_is_not_built_is_needed(shop):
-    shop.define("dataset", "Odd", file_dataset("Orc", "orders.orc"))
-    define(shop, copy("Export", "Table", sql_source("SELECT 1 AS n"), "Odd", {"type": "OrcSink"}))
+    shop.define("dataset", "Odd", file_dataset("Iceberg", "orders"))
+    define(
+        shop, copy("Export", "Table", sql_source("SELECT 1 AS n"), "Odd", {"type": "IcebergSink"})
+    )
 
     (need,) = needs(shop)
 
-    assert "Orc" in need
+    assert "Iceberg" in need
     shop.run("Main", status=1)
 
 

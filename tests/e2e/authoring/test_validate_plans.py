@@ -91,7 +91,7 @@ def test_a_wrong_copy_is_an_error_with_the_words_of_the_run(lake, words, source,
 @pytest.mark.parametrize(
     ("words", "source", "sink", "settings"),
     [
-        case("Avro", from_file("Avro", "a.avro")),
+        case("Iceberg", from_file("Iceberg", "a")),
         case("Excel", sink=to_file("Excel", "a.xlsx")),
         case("lz4", from_csv(compressionCodec="lz4")),
         case("validationMode", from_file("Xml", "a.xml", reading={"validationMode": "xsd"})),

@@ -87,17 +87,20 @@ def test_random_numbers_are_spread_and_the_same_for_every_reader(flows):
     assert 160 < sum(r < 0.5 for _, r, _, _ in rows) < 240
 
 
+def xml(text, shape, wanted):
+    return pytest.param(text, shape, "'xml'", wanted, marks=pytest.mark.embedded_only)
+
+
 @pytest.mark.parametrize(
     ("text", "shape", "options", "wanted"),
     [
-        (
+        xml(
             "<a k='1'><b>2</b></a>",
             "(a as ({@k} as long, b as long[]))",
-            "'xml'",
             {"a": {"@k": 1, "b": [2]}},
         ),
-        ("<a><b u='m'>2</b></a>", "(a as (b as long))", "'xml'", {"a": {"b": 2}}),
-        ("<a>", "(a as string)", "'xml'", None),
+        xml("<a><b u='m'>2</b></a>", "(a as (b as long))", {"a": {"b": 2}}),
+        xml("<a>", "(a as string)", None),
         ('{"a": 1}', "(a as long)", "'json', documentForm: 'arrayOfDocuments'", [{"a": 1}]),
         (
             "a,b\r\n1,x\r\n",

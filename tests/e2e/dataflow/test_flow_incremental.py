@@ -121,6 +121,20 @@ def test_captured_changes_keep_a_copy_the_same(changing):
         )
 
 
+@pytest.mark.parametrize(
+    "later", ["DELETE S WHERE id = 4", "UPDATE S SET changed = 41 WHERE id = 4"]
+)
+def test_several_changes_to_a_key_are_not_applied_out_of_order(changing, later):
+    every_change = table_source("enableNativeCdc: true"), table_sink("src", EVERYTHING)
+    changing.sql(CAPTURE)
+    changing.run(*every_change)
+    changing.sql(f"INSERT S VALUES (4, 40); {later}")
+    assert "netChanges" in changing.error(*every_change)
+
+    changing.run(table_source(NATIVE), table_sink("src", EVERYTHING))
+    assert changing.sql("SELECT * FROM T ORDER BY 1") == changing.sql("SELECT * FROM S ORDER BY 1")
+
+
 def test_changes_that_were_cleaned_away_are_a_loss(changing):
     steps = table_source(NATIVE), table_sink("src", EVERYTHING)
     assert "sp_cdc_enable_table" in changing.error(*steps)

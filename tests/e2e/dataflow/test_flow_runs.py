@@ -35,19 +35,9 @@ def test_metrics_count_rows_for_each_sink_that_wrote_some(flows, src):
     ("step", "name"),
     [
         ("src call(output(x as string)) ~> t", "call"),
-        ("src derive(x = soundex(s)) ~> t", "soundex"),
-        ("src derive(x = sha2(512, s)) ~> t", "512"),
-        pytest.param(
-            "src derive(x = regexReplace(s, `a(?=b)`, '')) ~> t",
-            "regular expression",
-            marks=pytest.mark.embedded_only,
-        ),
         ("src sort(asc(id, true), sideways: true) ~> t", "sideways"),
         ("src, src join(fuzzyCompare(s, s, 80.0), matchType: 'fuzzy') ~> t", "fuzzy"),
-        ("src parse(x = s ? (a as string), format: 'xml') ~> t", "xml"),
         (file_source("cdm", name="t"), "cdm"),
-        (file_source("avro", name="t"), "avro"),
-        (csv_source("", "enableCdc: true", name="t"), "enableCdc"),
     ],
 )
 def test_what_is_not_built_is_refused_by_name_before_any_write(flows, src, step, name):
@@ -60,9 +50,8 @@ def test_what_is_not_built_is_refused_by_name_before_any_write(flows, src, step,
 @pytest.mark.parametrize(
     ("sink", "name"),
     [
-        (file_sink("src", "orc"), "orc"),
-        (csv_sink("src", "header: ['title']"), "header"),
-        (table_sink("src", "errorHandlingOption: 'allErrors'"), "errorHandlingOption"),
+        (file_sink("src", "excel"), "xcel"),
+        (csv_sink("src", "sideways: true"), "sideways"),
     ],
 )
 def test_a_refused_sink_stops_the_sinks_before_it(flows, src, sink, name):
@@ -84,13 +73,6 @@ def test_a_rest_source_is_refused_without_a_request(flows, server):
 def test_a_fault_in_the_script_names_its_step_and_the_way_out(flows, src):
     message = flows.error(src, "src derive(x = upper(idd)) ~> shout", csv_sink("shout"))
     assert_mentions(message, "DFExecutorUserError", "Job failed due to reason", "'shout'", "'id'")
-
-
-def test_a_hash_of_several_values_warns_that_it_differs_from_adf(flows, src):
-    flows.rows(src, "src derive(h = md5(s)) ~> d")
-    assert flows.warnings == []
-    flows.rows(src, "src derive(h = md5(id, s)) ~> d")
-    assert flows.warned("md5", "ADF")
 
 
 @pytest.mark.embedded_only

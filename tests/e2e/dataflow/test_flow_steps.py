@@ -121,11 +121,11 @@ def test_window_functions_work_within_each_partition(flows, sales):
     )
     assert unordered(rows) == unordered(
         [
-            ("north", "jam", 3, 1, None, 3, 16),
-            ("north", "tea", 3, 2, 3, 10, 16),
+            ("north", "jam", 3, 1, None, 3, 3),
+            ("north", "tea", 3, 2, 3, 10, 6),
             ("north", "tea", 10, 3, 3, -1, 16),
             ("south", "tea", 5, 1, None, -1, 5),
-            (None, "jam", None, 1, None, 1, 1),
+            (None, "jam", None, 1, None, 1, None),
             (None, "jam", 1, 2, None, -1, 1),
         ]
     )

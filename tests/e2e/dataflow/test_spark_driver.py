@@ -147,10 +147,10 @@ def test_one_activity_can_have_another_engine_than_the_rest(submit):
 
 def test_what_spark_cannot_do_is_refused_by_validate_and_before_it_starts(submit):
     submit.configure()
-    window = "src window(v = sumDistinct(n)) ~> w"
-    assert "sumDistinct" in submit.flows.error(submit.steps[0], window, file_sink("w", "json"))
+    parse = "src parse(v = toString(n) ? (a as string), format: 'xml') ~> w"
+    assert "XML" in submit.flows.error(submit.steps[0], parse, file_sink("w", "json"))
     report = submit.flows.factory.cli("validate", "--json").stdout
-    assert "sumDistinct in a window on Spark" in report
+    assert "parse of XML on Spark" in report
 
 
 @pytest.mark.parametrize(

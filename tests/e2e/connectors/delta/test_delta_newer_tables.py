@@ -116,7 +116,8 @@ def test_mapped_columns_are_written_under_their_stored_names(table, mode):
 
     wanted = pa.Table.from_pylist([old[0] | {"a note": None}, old[1] | {"a note": "x"}])
     assert canonical(table.by_weir()) == canonical(wanted)
-    assert canonical(table.by_deltalake()) == canonical(wanted)
+    if mode == "name":  # deltalake reads no table that is mapped by id.
+        assert canonical(table.by_deltalake()) == canonical(wanted)
     (file,) = table.actions(1, "add")
     assert file["partitionValues"] == {"col-2": "north"}
     stored = pq.read_schema(table.path / file["path"])
@@ -186,3 +187,28 @@ def test_rows_are_numbered_and_commits_timed_where_the_table_asks(table):
     earlier, later = (table.actions(v, "commitInfo")[0]["inCommitTimestamp"] for v in (2, 3))
     assert later == earlier + 1
     table.holds(pa.concat_tables([FOUR, rows((5, "e"))]))
+
+
+def redefine(table, feature, change):
+    """Turns a reader feature on, and gives the schema's fields to `change`."""
+    (definition,) = table.actions(0, "metaData")
+    schema = json.loads(definition["schemaString"])
+    change(schema["fields"])
+    features = {"readerFeatures": [feature], "writerFeatures": [feature]}
+    table.add_commit(
+        {"protocol": {"minReaderVersion": 3, "minWriterVersion": 7, **features}},
+        {"metaData": definition | {"schemaString": json.dumps(schema)}},
+    )
+
+
+def test_files_from_before_a_type_was_widened_read_as_the_wider_type(table):
+    table.seed(pa.table({"id": pa.array([7], pa.int32())}))
+    redefine(table, "typeWidening", lambda fields: fields[0].update(type="long"))
+    table.write(pa.table({"id": [2**40]}))
+    assert sorted(table.by_weir()["id"].to_pylist()) == [7, 2**40]
+
+
+def test_a_variant_column_is_refused_by_name(table):
+    table.seed(FOUR)
+    redefine(table, "variantType", lambda fields: fields[1].update(type="variant"))
+    assert "variant" in table.factory.cli("peek", table.path, status=1).stderr

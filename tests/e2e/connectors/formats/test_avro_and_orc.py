@@ -40,9 +40,9 @@ def orc_bytes(table):
     return buffer.getvalue()
 
 
-def records_in(file):
+def records_in(file, columns=None):
     if file.suffix == ".orc":
-        return orc.read_table(file).to_pylist()
+        return orc.read_table(file, columns).to_pylist()
     with file.open("rb") as opened:
         return list(fastavro.reader(opened))
 
@@ -98,7 +98,7 @@ def test_a_table_comes_back_as_it_went(lake, kind, codec, moment):
     )
     lake.copy(from_sql(), to_file(kind, f"a.{kind.lower()}", **codec))
     (file,) = lake.out.iterdir()
-    assert [row["k"] for row in records_in(file)] == ["Zoë", None]
+    assert [row["k"] for row in records_in(file, ["k"])] == ["Zoë", None]
 
     lake.copy(from_file(kind, file.name, folder="out"), to_table("Back"))
     assert lake.sql("SELECT * FROM Back") == lake.sql("SELECT * FROM Orders")
@@ -131,3 +131,10 @@ def test_a_name_that_avro_cannot_hold_is_not_changed(lake):
 def test_orc_cannot_hold_both_a_far_year_and_a_seventh_digit(lake):
     query = "SELECT CAST('9999-12-31 23:59:59.9999999' AS datetime2) AS ends"
     assert "time-cut" in lake.failure(from_sql(query), to_file("Orc", "a.orc"))
+
+
+def test_an_orc_file_may_hold_only_far_times(lake):
+    ends = pa.array([datetime(9999, 12, 31)] * 5000 + [None], pa.timestamp("us"))
+    lake.put("a.orc", orc_bytes(pa.table({"ends": ends})))
+    read = [row["ends"] and row["ends"][:10] for row in lake.read(from_file("Orc", "a.orc"))]
+    assert read == ["9999-12-31"] * 5000 + [None]

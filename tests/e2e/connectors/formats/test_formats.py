@@ -340,10 +340,7 @@ def test_a_damaged_file_is_named(lake, source, content, words):
 @pytest.mark.parametrize(
     ("source", "sink", "name"),
     [
-        (from_file("Avro", "a.csv"), to_json(), "Avro"),
-        (from_file("Orc", "a.csv"), to_json(), "Orc"),
-        (from_csv(), to_file("Avro", "b"), "Avro"),
-        (from_csv(), to_file("Orc", "b"), "Orc"),
+        (from_csv(), to_file("Iceberg", "b"), "Iceberg"),
         (from_csv(), to_file("Excel", "b"), "Excel"),
         (from_csv(), to_file("Xml", "b"), "Xml"),
         (from_file("Binary", "a.csv"), to_json(), "Binary"),

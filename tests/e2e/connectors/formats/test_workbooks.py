@@ -63,7 +63,7 @@ def test_half_a_workbook_fails(factory, workbook):
 def test_an_xls_gives_results_booleans_and_whole_times(factory):
     book = xlwt.Workbook()
     sheet = book.add_sheet("Stock")
-    moment = datetime(2030, 1, 31, 14, 5, 9, 250000)
+    moment = 47514 + (14 * 3600 + 5 * 60 + 9.25) / 86400
     cells = [
         (xlwt.Formula("1+1"), "0"),
         (True, "0"),

@@ -55,12 +55,16 @@ weir_layer(pipelines yaml-cpp::yaml-cpp)
 weir_layer(triggers)
 weir_layer(engine SQLite3::SQLite3 Boost::headers)
 weir_layer(datasets)
+weir_layer(spark)
+set(carried spark/script dataflow/spark/script notebooks/java notebooks/weir_notebooks)
+list(TRANSFORM carried APPEND /* OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE carried_files CONFIGURE_DEPENDS ${patterns})
+weir_embed(weir_spark HEADER spark/installation.hpp FUNCTION weir::spark::carried_files
+           ROOT ${PROJECT_SOURCE_DIR} FOLDERS ${carried} DEPENDS ${carried_files})
 weir_layer(copy Arrow::arrow_shared)
 weir_layer(dataflow Arrow::arrow_shared Parquet::parquet_shared ICU::uc ICU::i18n
            LibXml2::LibXml2 OpenSSL::Crypto)
-weir_embed(weir_dataflow HEADER dataflow/spark/driver.hpp FUNCTION weir::dataflow::spark_files
-           ROOT ${PROJECT_SOURCE_DIR} FOLDERS dataflow/spark/script 
-           DEPENDS dataflow/spark/script/driver.py dataflow/spark/script/weir_functions.py)
+weir_layer(notebooks)
 weir_layer(activities Boost::headers)
 weir_layer(authoring)
 file(GLOB_RECURSE kept_files CONFIGURE_DEPENDS schemas/* authoring/starter/*)

@@ -9,6 +9,8 @@ namespace weir::activities {
 PlanPointer bind_append_variable(const Binding& binding);
 PlanPointer bind_azure_function(const Binding& binding);
 PlanPointer bind_copy(const Binding& binding);
+PlanPointer bind_databricks_notebook(const Binding& binding);
+PlanPointer bind_databricks_python(const Binding& binding);
 PlanPointer bind_delete(const Binding& binding);
 PlanPointer bind_execute_data_flow(const Binding& binding);
 PlanPointer bind_execute_pipeline(const Binding& binding);
@@ -22,6 +24,7 @@ PlanPointer bind_script(const Binding& binding);
 PlanPointer bind_set_variable(const Binding& binding);
 PlanPointer bind_stored_procedure(const Binding& binding);
 PlanPointer bind_switch(const Binding& binding);
+PlanPointer bind_synapse_notebook(const Binding& binding);
 PlanPointer bind_until(const Binding& binding);
 PlanPointer bind_validation(const Binding& binding);
 PlanPointer bind_wait(const Binding& binding);
@@ -42,6 +45,6 @@ Error as_web_failure(Context& context, Connections& connections);
 void find_secure_arguments(Context& context);
 
 Task<Value> run_stand_in(Context& context, const pipelines::Config& config,
-                         const pipelines::StandIn& stand_in, bool allow_commands);
+                         const pipelines::StandIn& stand_in);
 
 }  // namespace weir::activities

@@ -2,8 +2,8 @@
 #include "activities/conventions.hpp"
 #include "activities/footprint.hpp"
 #include "core/json.hpp"
-#include "dataflow/spark/spark.hpp"
 #include "datasets/tuning.hpp"
+#include "spark/settings.hpp"
 
 namespace weir::activities {
 namespace {
@@ -22,7 +22,7 @@ public:
     call_ = {reference.required_text("referenceName"), reference["parameters"],
              reference["datasetParameters"], reference["linkedServiceParameters"]};
 
-    if (application_) dataflow::check_spark_settings(binding.binder.connections.config());
+    if (application_) spark::check_settings(binding.binder.connections.config(), spark::Work::Flow);
     datasets::pass_over_tuning(binding.settings, datasets::Owner::DataFlow);
   }
 

@@ -6,6 +6,7 @@
 #include "copy/translator.hpp"
 #include "dataflow/flow.hpp"
 #include "datasets/endpoint.hpp"
+#include "notebooks/library.hpp"
 
 namespace weir::activities {
 
@@ -66,6 +67,8 @@ struct Footprint {
   // What this touches shows only once it is compiled.
   std::optional<dataflow::Invocation> flow;
   bool is_on_spark = false;
+
+  std::optional<notebooks::Name> notebook;  // Only running it shows what it touches.
 };
 
 }  // namespace weir::activities

@@ -28,6 +28,8 @@ constexpr Row rows[] = {
     {"AppendVariable", bind_append_variable},
     {"AzureFunctionActivity", bind_azure_function, Reach::External, as_function_failure},
     {"Copy", bind_copy, Reach::External, as_copy_failure},
+    {"DatabricksNotebook", bind_databricks_notebook, Reach::External},
+    {"DatabricksSparkPython", bind_databricks_python, Reach::External},
     {"Delete", bind_delete, Reach::External, as_delete_failure},
     {"ExecuteDataFlow", bind_execute_data_flow, Reach::External, as_data_flow_failure},
     {.name = "ExecutePipeline",
@@ -44,6 +46,7 @@ constexpr Row rows[] = {
     {"SqlPoolStoredProcedure", bind_stored_procedure, Reach::External},
     {"SqlServerStoredProcedure", bind_stored_procedure, Reach::External},
     {"Switch", bind_switch},
+    {"SynapseNotebook", bind_synapse_notebook, Reach::External},
     {.name = "Until", .bind = bind_until, .deferred = "expression"},
     // It only looks, and has a timeout of its own in place of a policy.
     {"Validation", bind_validation},
@@ -148,14 +151,11 @@ PlanPointer bind_activity(const datasets::Binder& binder, const std::string& pip
 }
 
 engine::ActivityType resolve_type(const pipelines::Pipeline& pipeline,
-                                  const pipelines::Activity& activity, Connections& connections,
-                                  bool allow_commands) {
+                                  const pipelines::Activity& activity, Connections& connections) {
   const pipelines::Config& config = connections.config();
   if (const auto* stand_in = config.stand_in(pipeline.name, activity.name, activity.type)) {
-    return {.run =
-                [&config, stand_in, allow_commands](Context& context) {
-                  return run_stand_in(context, config, *stand_in, allow_commands);
-                },
+    return {.run = [&config, stand_in](
+                       Context& context) { return run_stand_in(context, config, *stand_in); },
             .external = !stand_in->command.empty(),
             .deferred = deferred_setting(activity.type),
             .stand_in = true};

@@ -17,7 +17,6 @@ PlanPointer bind_activity(const datasets::Binder& binder, const std::string& pip
 
 // How to run the activity: by its stand-in, if it has one. An unknown type fails when it is run.
 engine::ActivityType resolve_type(const pipelines::Pipeline& pipeline,
-                                  const pipelines::Activity& activity, Connections& connections,
-                                  bool allow_commands);
+                                  const pipelines::Activity& activity, Connections& connections);
 
 }  // namespace weir::activities

@@ -6,10 +6,10 @@
 namespace weir::activities {
 
 Task<Value> run_stand_in(Context& context, const pipelines::Config& config,
-                         const pipelines::StandIn& stand_in, bool allow_commands) {
+                         const pipelines::StandIn& stand_in) {
   if (stand_in.command.empty()) co_return pipelines::expand_environment_in(stand_in.output);
   const std::string& program = stand_in.command[0];
-  if (!allow_commands) {
+  if (!config.allows_commands) {
     throw Error("Unsupported",
                 cat("The stand-in runs the command '", program, "', which needs --allow-commands."),
                 "pass that flag if you trust this factory's weir.yaml");

@@ -32,7 +32,21 @@ pipelines::Config load_config(const Path& factory, const WorkspaceOptions& optio
   return {fs::absolute(factory), "weir.yaml"};
 }
 
-pipelines::Config adjusted(pipelines::Config config, const WorkspaceOptions& options) {
+// Notebooks often lie beside the factory's folder, and not in it.
+Path repository_of(const Path& factory, const WorkspaceOptions& options) {
+  const Path own = fs::weakly_canonical(fs::absolute(factory));
+  for (Path at = own; at != at.parent_path(); at = at.parent_path()) {
+    if (std::error_code unreadable; fs::exists(at / ".git", unreadable)) return at;
+  }
+
+  const Path named = fs::canonical(options.folder.empty() ? "." : options.folder);
+  return std::ranges::mismatch(named, own).in1 == named.end() ? named : own;
+}
+
+pipelines::Config adjusted(pipelines::Config config, const Path& factory,
+                           const WorkspaceOptions& options) {
+  config.repository = repository_of(factory, options);
+  config.allows_commands = options.allow_commands;
   if (options.adjust) options.adjust(config);
   return config;
 }
@@ -72,8 +86,8 @@ Workspace::Workspace(WorkspaceOptions options, Redactor& redactor)
       factory_(options_.factory ? options_.factory
                                 : std::make_shared<pipelines::Factory>(locate_factory(options_))),
       state_(state_in(factory_->root(), options_)),
-      connections_(adjusted(load_config(factory_->root(), options_), options_), state_,
-                   options_.clock, redactor) {
+      connections_(adjusted(load_config(factory_->root(), options_), factory_->root(), options_),
+                   state_, options_.clock, redactor) {
   connections_.set_factory(factory_);
 }
 
@@ -102,7 +116,7 @@ const Path& Workspace::prepare_state() {
 std::unique_ptr<engine::Engine> Workspace::start_engine(engine::Observer& observer) {
   const auto resolve = [this](const pipelines::Pipeline& pipeline,
                               const pipelines::Activity& activity) {
-    return resolve_type(pipeline, activity, connections_, options_.allow_commands);
+    return resolve_type(pipeline, activity, connections_);
   };
   const unsigned threads = thread_count(options_);
   auto engine = std::make_unique<engine::Engine>(prepare_state(), threads, options_.clock, resolve,

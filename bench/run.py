@@ -11,11 +11,11 @@ import monitor
 import postgres
 import rehearsal
 import scheduling
-import spark
 import validate
 from harness import Bench
 
 import daemon
+import spark
 import tsql
 
 SUBJECTS = {

@@ -44,6 +44,7 @@ public:
     add_serve();
     add_ui();
     add_graph();
+    add_setup();
     add_editor_help();
   }
 
@@ -125,7 +126,7 @@ private:
 
   void add_command_switch(CLI::App& command) {
     command.add_flag("--allow-commands", arguments_.allow_commands,
-                     "Let stand-ins in the configuration run commands");
+                     "Let the repository's notebooks, and its stand-ins' commands, run");
   }
 
   void add_init() {
@@ -194,6 +195,17 @@ private:
     graph.add_option("pipeline", arguments_.subject, "The pipeline's name")->required();
     graph.add_option("--format", arguments_.format, "Default: text")
         ->check(CLI::IsMember({"text", "mermaid", "dot"}));
+  }
+
+  void add_setup() {
+    const std::string examples = "  weir setup spark\n  weir setup spark --pip pyyaml";
+    CLI::App& setup = add(app, "setup", "Install what only some pipelines need", nullptr, examples);
+    CLI::App& spark = add(setup, "spark", "Install Spark and Delta Lake, for notebooks",
+                          setup_spark_command, examples);
+    spark.add_option("--pip", arguments_.words, "Also install these Python packages")
+        ->type_name("PACKAGE");
+    spark.add_option("--channel", arguments_.from, "A mirror to use in place of conda-forge")
+        ->type_name("URL");
   }
 
   void add_editor_help() {

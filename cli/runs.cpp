@@ -19,6 +19,21 @@ void grow_tree(History& history, const RunRecord& run, RunTree& tree) {
   for (const RunRecord& child : history.children(run)) grow_tree(history, child, tree);
 }
 
+// What notebooks printed.
+std::string cell_output(History& history, const RunRecord& run) {
+  std::string text;
+  for (const engine::ActivityRecord& activity : history.activities(run)) {
+    for (const Value& cell : activity.checkpoint["cells"].array()) {
+      if (cell["isTrace"].boolean()) continue;
+      const std::string title = cat(activity.path.substr(1), ": ", cell["notebook"].string(),
+                                    ", cell ", cell["cell"].integer());
+      text += cat("\n", out().paint(title, Colour::Bold), "\n",
+                  indented(printable(trim(cell["output"].string())), "  "), "\n");
+    }
+  }
+  return text;
+}
+
 void print_run(History& history, const RunRecord& run) {
   std::string text = summarise(run, out());
   text +=
@@ -33,6 +48,7 @@ void print_run(History& history, const RunRecord& run) {
   text += "\n";
   for (const std::string& line : tree.lines(out(), Clock().now(), std::string::npos))
     text += line + "\n";
+  text += cell_output(history, run);
   for (const std::string& warning : run.warnings)
     text += cat(out().paint("warning: ", Colour::Yellow), printable(warning), "\n");
   out().write(text + explain_failure(history, run, out()));

@@ -5,7 +5,9 @@ set(closed_to_connectors "core/properties")  # It takes typed options, and reads
 set(closed_to_pipelines "tsql/|connectors/[a-z]+/")  # It needs only the names of bindings.
 set(closed_to_triggers "tsql/|connectors/")
 set(closed_to_engine "tsql/|connectors/")  # It knows no type of activity.
-set(closed_to_datasets "engine/|triggers/")  # These three know nothing of runs.
+set(closed_to_datasets "engine/|triggers/")  # These know nothing of runs.
+set(closed_to_spark "engine/|triggers/")
+set(closed_to_notebooks "engine/|triggers/|dataflow/")
 set(closed_to_copy "engine/|triggers/")
 set(closed_to_dataflow "engine/|triggers/")
 
@@ -23,7 +25,7 @@ foreach(layer IN LISTS layers)
         message(SEND_ERROR "${file}: ${line}\n${layer}/ may not include ${closed_to_${layer}}")
       elseif(line MATCHES "\"dataflow/spark/" AND NOT line MATCHES "/spark\\.hpp"
              AND NOT file MATCHES "/dataflow/spark/")
-        message(SEND_ERROR "${file}: ${line}\nOutside its folder, Spark is seen only through spark.hpp")
+        message(SEND_ERROR "${file}: ${line}\nOutside its folder, a flow on Spark is seen only through spark.hpp")
       endif()
     endforeach()
   endforeach()

@@ -73,6 +73,9 @@ constexpr Tuning rows[] = {
     {Owner::DataFlow, "Execute Data Flow",
      "compute integrationRuntime staging traceLevel runConcurrently sourceStagingConcurrency "
      "continueOnError linkedService dataIntegrationUnits"},
+    {Owner::Notebook, "A notebook or a Python file",
+     "libraries sparkPool snapshot numExecutors executorSize driverSize configurationType "
+     "targetSparkConfiguration"},
     {Owner::Switch, "Switch", "value"},
     {Owner::Script, "Script", "scriptBlockExecutionTimeout"},
     {Owner::Parameter, "A Script's parameter", "size"},

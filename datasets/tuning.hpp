@@ -38,6 +38,7 @@ enum class Owner : std::uint8_t {
   Structure,
   Web,
   DataFlow,
+  Notebook,
   Switch,
   Script,
   Parameter,

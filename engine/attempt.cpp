@@ -123,8 +123,12 @@ public:
       record_.stand_in = record_.stand_in || output;
     }
     if (runtime_.skips_retry_intervals) policy.retry_interval = 0;
-    if (is_failure(ending.status) && record_.attempt < policy.retries)
-      record_.checkpoint = Object{{"retryAt", now() + policy.retry_interval}};
+    if (is_failure(ending.status) && record_.attempt < policy.retries) {
+      Object decided{{"retryAt", now() + policy.retry_interval}};
+      if (const Value& cells = record_.checkpoint["cells"]; cells.is_array())
+        decided.add("cells", cells);
+      record_.checkpoint = std::move(decided);
+    }
     finish(ending);
     co_return ending;
   }

@@ -82,21 +82,23 @@ Object describe(const RunRecord& run) {
 }
 
 Object describe(const ActivityRecord& activity) {
-  return {{"activityRunId", activity.id},
-          {"activityName", activity.name},
-          {"activityType", activity.type},
-          {"status", status_name(activity.status)},
-          {"input", activity.input},
-          {"output", activity.output},
-          {"error", activity.error},
-          {"activityRunStart", format_utc(activity.start)},
-          {"activityRunEnd", or_null(activity.end.transform(format_utc))},
-          {"durationInMs", duration(activity.start, activity.end)},
-          {"retryAttempt", activity.attempt},
-          {"iteration", or_null(activity.iteration)},
-          {"parentActivityRunId", or_null(activity.parent_id)},
-          {"standIn", activity.stand_in},
-          {"reusedFromRunId", activity.checkpoint["reusedFrom"]}};
+  Object described{{"activityRunId", activity.id},
+                   {"activityName", activity.name},
+                   {"activityType", activity.type},
+                   {"status", status_name(activity.status)},
+                   {"input", activity.input},
+                   {"output", activity.output},
+                   {"error", activity.error},
+                   {"activityRunStart", format_utc(activity.start)},
+                   {"activityRunEnd", or_null(activity.end.transform(format_utc))},
+                   {"durationInMs", duration(activity.start, activity.end)},
+                   {"retryAttempt", activity.attempt},
+                   {"iteration", or_null(activity.iteration)},
+                   {"parentActivityRunId", or_null(activity.parent_id)},
+                   {"standIn", activity.stand_in},
+                   {"reusedFromRunId", activity.checkpoint["reusedFrom"]}};
+  if (activity.checkpoint["cells"].is_array()) described.add("cells", activity.checkpoint["cells"]);
+  return described;
 }
 
 }  // namespace weir::engine

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view section_keys =
     "linkedServices network secrets globalParameters activities dataFlows serve triggers alerts "
-    "validate allowLoss http";
+    "validate allowLoss http notebooks";
 
 // With spaces between them.
 std::string binding_kinds() {
@@ -146,6 +146,18 @@ void apply_allowed_losses(const Properties& section, Config& config) {
   }
 }
 
+void apply_notebooks(const Properties& section, NotebookSettings& settings) {
+  check_keys(section, "folders mounts accounts databases");
+  for (const auto& [key, entries] : {std::pair{"folders", &settings.folders},
+                                     {"mounts", &settings.mounts},
+                                     {"accounts", &settings.accounts},
+                                     {"databases", &settings.databases}}) {
+    const Properties given = section.child(key);
+    for (const std::string& name : keys_of(given.value().object()))
+      (*entries)[name] = given.required_text(name);
+  }
+}
+
 // Each entry that `layer` names replaces the one in `config`.
 void apply(const Properties& layer, Config& config) {
   const Properties services = layer.child("linkedServices");
@@ -177,6 +189,7 @@ void apply(const Properties& layer, Config& config) {
   apply_network(layer.child("network"), config);
   if (layer.value().object().find("http")) config.replies = read_replies(layer, config.folder);
   apply_daemon(layer, config);
+  apply_notebooks(layer.child("notebooks"), config.notebooks);
   apply_allowed_losses(layer.child("allowLoss"), config);
   check_keys(layer.child("validate"), "ignore");
   if (layer["validate"].object().find("ignore"))

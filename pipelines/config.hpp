@@ -69,6 +69,14 @@ struct ServeSettings {
   std::string url;
 };
 
+// What notebooks name in ways of their own, where the repository does not show what is meant.
+struct NotebookSettings {
+  NameMap<std::string> folders;    // A workspace's path, to a folder or a file.
+  NameMap<std::string> mounts;     // A mount point, to SERVICE/PATH.
+  NameMap<std::string> accounts;   // A storage account, to a linked service.
+  NameMap<std::string> databases;  // A database in a JDBC address, to a linked service.
+};
+
 // weir.yaml, with a profile applied. `${NAME}` stays in the text until that text is used.
 struct Config {
   Path folder;       // Relative paths start here.
@@ -86,6 +94,11 @@ struct Config {
   NameMap<std::string> engines;   // Of single activities, named as stand-ins are.
   Object spark;                   // The rest of `dataFlows`, which is checked when it is used.
   std::string flow_memory_limit;  // Such as 2GB; empty for most of the machine's.
+
+  NotebookSettings notebooks;
+  // These two come from the command line.
+  Path repository;  // What holds the factory and its notebooks.
+  bool allows_commands = false;
 
   NameMap<LossSet> allowed_losses;  // By Pipeline/Activity, where * is a wildcard.
   std::vector<std::string> ignored_warnings;

@@ -26,6 +26,10 @@ bool is_outside_compute(std::string_view type) {
       "ExecuteSSISPackage AzureDataExplorerCommand");
 }
 
+bool runs_as_notebook(std::string_view type, const pipelines::Config& config) {
+  return config.allows_commands && is_outside_compute(type) && activities::is_built(type);
+}
+
 void Stagehand::watch_for_endless_loop(const Step& step, const engine::Pause& pause) {
   const Step* loop = step.within("Until");
   const bool has_gone_on = loop && pause.record.iteration > most_passes && !step.within("ForEach");
@@ -109,6 +113,11 @@ std::optional<Value> Stagehand::prepare(const Step& step, const engine::Pause& p
     return std::nullopt;
 
   datasets::Connections& connections = on_.sandbox.workspace.connections();
+  if (runs_as_notebook(activity.type, connections.config())) {
+    supplied.source.is_made_up = true;  // Nothing says what it reads, so that may well be missing.
+    return std::nullopt;
+  }
+
   const Ticks now = pause.scope.now();
   activities::Footprint footprint;
   try {

@@ -10,6 +10,8 @@ namespace weir::authoring {
 // Whether it is work that is done outside the factory, such as a notebook, and that weir cannot
 // run.
 bool is_outside_compute(std::string_view type);
+// Whether it is such work, and is a notebook that the user has let run.
+bool runs_as_notebook(std::string_view type, const pipelines::Config& config);
 
 // Steps in before each activity of one take, to give it what it lacks, and after each failure, to
 // have that judged.

@@ -56,7 +56,7 @@ void add_understudies(const pipelines::Factory& factory, const FactoryWishes& wi
                       pipelines::Config& config, MadeUp& made_up) {
   for (const Step* step : steps_under(wishes, pipeline)) {
     const std::string& type = step->activity.type;
-    if (is_outside_compute(type) &&
+    if (is_outside_compute(type) && !runs_as_notebook(type, config) &&
         config.stand_ins.emplace(type, pipelines::StandIn{Object()}).second)
       made_up.outputs[type] = Object();
   }

@@ -49,8 +49,10 @@ public:
       Footprint footprint;
       plan->describe(footprint);
       if (footprint.flow) add_flow(footprint);
+      if (footprint.notebook) check_notebook(*footprint.notebook);
       look_at(footprint);
     } catch (const Error& error) {
+      if (error.need() == Need::StandIn) review_.verdict.stand_ins.insert(step_.activity.type);
       // What is wrong with a step's references or its required settings has been said already.
       if (error.need() || !whole_.failed.contains(&step_.activity))
         review_.fail_or_need(step_, is_secure() ? without_samples(error) : error);
@@ -90,6 +92,19 @@ private:
       if (error.need()) throw;
     }
     return bind(by_definition);
+  }
+
+  void check_notebook(const notebooks::Name& name) const {
+    if (Path(name.path).filename().string().contains(unknown_text)) return;
+    if (!whole_.notebooks) whole_.notebooks.emplace(whole_.config());
+    try {
+      whole_.notebooks->check(name);
+    } catch (Error& error) {
+      // The folder that only a run knows may tell them apart.
+      if (error.code == "AmbiguousNotebook" && name.path.contains(unknown_text)) return;
+      error.message = replace_all(error.message, unknown_text, "…");
+      throw;
+    }
   }
 
   void add_flow(Footprint& footprint) {

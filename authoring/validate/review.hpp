@@ -4,6 +4,7 @@
 #include "authoring/outline.hpp"
 #include "authoring/validate/report.hpp"
 #include "dataflow/flow.hpp"
+#include "notebooks/library.hpp"
 
 namespace weir::authoring {
 
@@ -18,6 +19,7 @@ struct Review {
   std::map<const pipelines::Definition*, std::optional<Error>> checked;
   // By the flow's name, and then by how it is called.
   NameMap<std::map<std::string, Result<dataflow::Checker::Findings>>> checked_flows;
+  std::optional<notebooks::Library> notebooks;  // Made when one is first wanted.
   // Of the pipeline that is being looked at: the activities that have an error, and those whose
   // plans can be run twice without harm.
   std::set<const pipelines::Activity*> failed;

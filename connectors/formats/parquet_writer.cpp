@@ -38,6 +38,12 @@ private:
   std::int64_t position_ = 0;
 };
 
+// Spark cannot read a decimal of up to 18 digits from bytes.
+parquet::Type::type decimal_storage(const Column& column) {
+  if (column.precision <= 9) return parquet::Type::INT32;
+  return column.precision <= 18 ? parquet::Type::INT64 : parquet::Type::BYTE_ARRAY;
+}
+
 parquet::schema::NodePtr node_for(const Column& column) {
   using parquet::LogicalType;
   using parquet::Type;
@@ -62,7 +68,7 @@ parquet::schema::NodePtr node_for(const Column& column) {
     case Kind::Single: return node(Type::FLOAT);
     case Kind::Double: return node(Type::DOUBLE);
     case Kind::Decimal:
-      return node(Type::BYTE_ARRAY, LogicalType::Decimal(column.precision, column.scale));
+      return node(decimal_storage(column), LogicalType::Decimal(column.precision, column.scale));
     case Kind::Bytes: return node(Type::BYTE_ARRAY);
     default: return node(Type::BYTE_ARRAY, LogicalType::String());
   }
@@ -212,7 +218,10 @@ private:
                     const Batch::Values& values, std::int64_t rows) {
     if (column.kind >= Kind::String && column.kind != Kind::Json)
       return write_bytes(writer, *values.array->Slice(0, rows));
-    const auto integer = [](const Cell& cell) { return std::get<std::int64_t>(cell); };
+    const auto integer = [](const Cell& cell) {
+      const auto* decimal = std::get_if<Decimal>(&cell);
+      return decimal ? static_cast<std::int64_t>(decimal->units) : std::get<std::int64_t>(cell);
+    };
     const auto real = [](const Cell& cell) { return std::get<double>(cell); };
     std::deque<std::string> made;
     const auto bytes = [&](const Cell& cell) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dataflow/spark/spark.hpp"
+#include "spark/settings.hpp"
 
 namespace weir::dataflow {
 
@@ -20,8 +21,8 @@ Path own_scratch(const datasets::Connections& connections) {
 ScratchFolder scratch_for(const datasets::Connections& connections, bool on_spark) {
   const pipelines::Config& config = connections.config();
   if (on_spark) {
-    check_spark_settings(config);
-    if (const auto staging = spark_staging(config)) return ScratchFolder(*staging, true);
+    spark::check_settings(config, spark::Work::Flow);
+    if (const auto staging = spark::staging_folder(config)) return ScratchFolder(*staging, true);
   }
   return ScratchFolder(own_scratch(connections));
 }
@@ -40,8 +41,7 @@ Session::Session(copy::Transfer& shared, Ticks start, const std::optional<std::s
           open_duckdb(scratch.path(), shared.connections.config().flow_memory_limit, shared.stop)),
       engine(local.get()) {
   if (!application) return;
-  cluster =
-      open_cluster(shared, *local, scratch.path(), own_scratch(shared.connections), *application);
+  cluster = open_cluster(shared, *local, scratch.path(), *application);
   engine = cluster.get();
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "copy/transfer.hpp"
+#include "core/scratch_folder.hpp"
 #include "dataflow/plan/compiler.hpp"
 #include "dataflow/run/checkpoints.hpp"
-#include "dataflow/scratch_folder.hpp"
 
 namespace weir::dataflow {
 

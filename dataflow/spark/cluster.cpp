@@ -5,7 +5,6 @@
 
 #include "connectors/stores/folder_store.hpp"
 #include "core/encoding.hpp"
-#include "dataflow/spark/driver.hpp"
 
 namespace weir::dataflow {
 namespace {
@@ -65,9 +64,8 @@ std::string in_parts(const Files& files, const Layout& layout) {
 }  // namespace
 
 std::unique_ptr<Cluster> open_cluster(copy::Transfer& transfer, LocalEngine& local, Path shared,
-                                      Path secluded, std::string name) {
-  return std::make_unique<SparkCluster>(transfer, local, std::move(shared), std::move(secluded),
-                                        std::move(name));
+                                      std::string name) {
+  return std::make_unique<SparkCluster>(transfer, local, std::move(shared), std::move(name));
 }
 
 void save_footer(Store& store, const Entry& file, const Path& copy) {
@@ -79,25 +77,22 @@ void save_footer(Store& store, const Entry& file, const Path& copy) {
       .write("PAR1" + store.tail(file, std::min(file.size, length + ending)));
 }
 
-SparkCluster::SparkCluster(copy::Transfer& transfer, LocalEngine& local, Path shared, Path secluded,
+SparkCluster::SparkCluster(copy::Transfer& transfer, LocalEngine& local, Path shared,
                            std::string name)
-    : transfer_(transfer),
-      local_(local),
-      shared_(std::move(shared)),
-      own_(secluded),
-      name_(std::move(name)) {}
+    : transfer_(transfer), local_(local), shared_(std::move(shared)), name_(std::move(name)) {}
 
 SparkCluster::~SparkCluster() = default;
 
 Value SparkCluster::ask(std::string_view method, Object arguments) {
   if (!driver_)
-    driver_ = std::make_unique<Driver>(transfer_.connections, own_.path(), name_, transfer_.stop);
+    driver_ = std::make_unique<spark::Client>(transfer_.connections, spark::Work::Flow, name_,
+                                              transfer_.stop);
   return driver_->ask(method, std::move(arguments));
 }
 
 void SparkCluster::describe(Object& output) const {
   output.set("engine", "spark");
-  if (driver_) output.set("applicationId", driver_->application);
+  if (driver_) output.set("applicationId", driver_->application_id());
   if (!staged.empty()) output.set("staged", Array(staged.begin(), staged.end()));
 }
 

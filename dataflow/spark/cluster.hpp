@@ -1,16 +1,13 @@
 #pragma once
 
-#include "dataflow/scratch_folder.hpp"
 #include "dataflow/spark/spark.hpp"
+#include "spark/client.hpp"
 
 namespace weir::dataflow {
 
-class Driver;
-
 class SparkCluster final : public Cluster {
 public:
-  SparkCluster(copy::Transfer& transfer, LocalEngine& local, Path shared, Path secluded,
-               std::string name);
+  SparkCluster(copy::Transfer& transfer, LocalEngine& local, Path shared, std::string name);
   ~SparkCluster() override;
 
   [[nodiscard]] const Dialect& dialect() const override { return spark_dialect(); }
@@ -47,9 +44,8 @@ private:
   copy::Transfer& transfer_;
   LocalEngine& local_;
   Path shared_;
-  ScratchFolder own_;
   std::string name_;
-  std::unique_ptr<Driver> driver_;
+  std::unique_ptr<spark::Client> driver_;
   int made_ = 0;
 };
 

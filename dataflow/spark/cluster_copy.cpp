@@ -7,6 +7,7 @@
 #include "dataflow/run/sinks.hpp"
 #include "dataflow/run/sources.hpp"
 #include "dataflow/spark/cluster_text.hpp"
+#include "spark/settings.hpp"
 
 namespace weir::dataflow {
 namespace {
@@ -218,7 +219,7 @@ void check_copy_on_spark(const copy::CopyPlan& plan, const pipelines::Config& co
   }
   if (plan.may_copy_bytes() || !from->is_format_known || !to->is_format_known) return;
 
-  check_spark_settings(config);
+  spark::check_settings(config, spark::Work::Flow);
   check_ends(*from, *to);
 }
 

@@ -52,16 +52,11 @@ public:
   std::vector<std::string> staged;  // The sources and sinks whose rows passed through weir.
 };
 
-// Its application, of this name, starts with the first query. The executors see `shared` as weir
-// does. `secluded` holds what only weir's user may read.
+// Spark is first needed by the first query, and shows its jobs under `name`. The executors see
+// `shared` as weir does.
 std::unique_ptr<Cluster> open_cluster(copy::Transfer& transfer, LocalEngine& local, Path shared,
-                                      Path secluded, std::string name);
+                                      std::string name);
 const Dialect& spark_dialect();
-
-// Throws if `dataFlows` in weir.yaml does not say how to reach Spark.
-void check_spark_settings(const pipelines::Config& config);
-// The folder that weir.yaml has it share with the executors, if there is one.
-std::optional<Path> spark_staging(const pipelines::Config& config);
 
 // Throws for a Copy that Spark cannot do. Does no I/O.
 void check_copy_on_spark(const copy::CopyPlan& plan, const pipelines::Config& config);

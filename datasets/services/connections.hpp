@@ -1,10 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <typeindex>
 
-#include <functional>
 #include "connectors/databases/init.hpp"
 #include "connectors/databases/sql_effects.hpp"
 #include "connectors/kinds.hpp"
@@ -40,6 +41,19 @@ public:
     shared_->factory = std::move(factory);
   }
 
+  [[nodiscard]] const pipelines::Factory* factory() const { return shared_->factory.get(); }
+  // Each with its parameters' defaults. One that cannot do with those is left out.
+  void for_each_service(const std::function<void(const Service&)>& visit) const;
+
+  // What a higher layer keeps for as long as any of these connections last, one of each type.
+  template <class Part>
+  [[nodiscard]] Part& kept() const {
+    const std::scoped_lock lock(shared_->mutex);
+    std::shared_ptr<void>& part = shared_->parts[typeid(Part)];
+    if (!part) part = std::make_shared<Part>();
+    return *static_cast<Part*>(part.get());
+  }
+
   // Throws now, before anything runs, for a binding that reads an environment variable which is not
   // set.
   void check_bindings(const pipelines::Program& program) const;
@@ -60,6 +74,8 @@ public:
   [[nodiscard]] const DatabaseKind& embedded_kind(const Service& service) const;
   // As the linked service has it. Empty if it says none.
   [[nodiscard]] std::string database_name(const Service& service) const;
+  // Its host, in lower case.
+  [[nodiscard]] std::string server_name(const Service& service) const;
   // The file that its database is in, or would be. Throws if it can have none.
   [[nodiscard]] Path database_file(const Service& service) const;
   // Equal for two services that reach one database in the same way. It may hold a secret.
@@ -108,8 +124,6 @@ private:
   [[nodiscard]] EmbeddedSettings embedded_settings(const Service& service,
                                                    const std::stop_token& stop,
                                                    const Reporter& reporter) const;
-  // Each with its parameters' defaults. One that cannot do with those is left out.
-  void for_each_service(const std::function<void(const Service&)>& visit) const;
   // Lets the database that is, or will be, `own_file` reach stores and other databases.
   void surround(EmbeddedSettings& settings, const Path& own_file) const;
   [[nodiscard]] std::optional<Path> database_named(std::string_view name,
@@ -126,6 +140,7 @@ private:
     std::mutex mutex;
     // Closing the last connection to a database checkpoints it, so one stays open.
     std::map<Path, std::unique_ptr<sqlite::Connection>> kept_open;
+    std::map<std::type_index, std::shared_ptr<void>> parts;
   };
 
   std::shared_ptr<Shared> shared_;

@@ -92,6 +92,10 @@ std::string Connections::database_name(const Service& service) const {
   return address_part(service, "database", "InitialCatalog Database db");
 }
 
+std::string Connections::server_name(const Service& service) const {
+  return server_of(address_part(service, "server", "DataSource Server Address"));
+}
+
 EmbeddedSettings Connections::embedded_settings(const Service& service, const std::stop_token& stop,
                                                 const Reporter& reporter) const {
   std::ignore = embedded_kind(service);
@@ -101,8 +105,7 @@ EmbeddedSettings Connections::embedded_settings(const Service& service, const st
   if (binding) {
     settings.file = bound_path(service, *binding, binding->target);
   } else {
-    const std::string server =
-        server_of(address_part(service, "server", "DataSource Server Address"));
+    const std::string server = server_name(service);
     const std::string key =
         server.empty() || settings.name.empty()
             ? key_by_name(service)

@@ -15,13 +15,13 @@
 #include "connectors/stores/folder_store.hpp"
 #include "core/json.hpp"
 #include "core/number_format.hpp"
+#include "core/scratch_folder.hpp"
 #include "core/sqlite.hpp"
 #include "core/time_format.hpp"
 #include "core/time_parser.hpp"
 #include "core/unicode.hpp"
 #include "dataflow/flow.hpp"
 #include "dataflow/run/delta_table.hpp"
-#include "dataflow/scratch_folder.hpp"
 #include "dataflow/script.hpp"
 #include "dataflow/sql/java_patterns.hpp"
 #include "expressions/template.hpp"
@@ -57,7 +57,7 @@ void require(bool holds, const char* property) {
 }
 
 const Path& scratch() {
-  static const dataflow::ScratchFolder folder(fs::temp_directory_path());
+  static const ScratchFolder folder(fs::temp_directory_path());
   return folder.path();
 }
 

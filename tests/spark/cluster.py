@@ -118,7 +118,7 @@ class Cluster:
 
     def running(self):
         """The ids of the applications that weir has started and not ended."""
-        return [app["id"] for app in self.status()["activeapps"] if app["name"].startswith("weir ")]
+        return [app["id"] for app in self.status()["activeapps"] if app["name"] == "weir"]
 
     def tasks_started(self, application):
         logs = self.folder.glob(f"work*/{application}/*/stderr")

@@ -6,19 +6,21 @@
 import runpy
 import socket
 import sys
+from pathlib import Path
 
 
 def serve(address):
     from pyspark.sql import SparkSession
 
-    context = SparkSession.builder.getOrCreate().sparkContext
+    SparkSession.builder.getOrCreate()
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
         listener.listen()
         while True:
             with listener.accept()[0] as caller:
                 script, folder = caller.recv(4096).decode().split("\n")
-                runpy.run_path(script)["serve"](folder, context.cancelAllJobs)
+                host = runpy.run_path(script)
+                host["serve"](host["Host"](), Path(folder))
 
 
 def submit(address, *arguments):

@@ -1,22 +1,9 @@
-"""Runs SQL for weir, which submits this script and sends it one JSON request on each line.
+"""Runs a data flow's SQL. weir calls the methods of `Work`, through spark/script/host.py."""
 
-usage: spark-submit driver.py FOLDER
-
-The folder has two pipes, `requests` and `answers`. The application ends when weir closes the first.
-"""
-
-import json
-import os
-import queue
-import socket
-import sys
-import threading
-from collections.abc import Callable
 from typing import Any
 
 import weir_functions
 from pyspark import cloudpickle
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, Observation, SparkSession, functions
 from pyspark.sql.types import BooleanType, IntegralType, NullType, StringType
 
@@ -51,32 +38,20 @@ SETTINGS = {
 FEW_FILES = 8  # To look a name up among more, a join is quicker.
 
 
-def check_master(master: str) -> None:
-    """Spark itself would try for a minute, and then not say why it failed."""
-    if not master.startswith("spark://"):
-        return
-    faults = []
-    for address in master.removeprefix("spark://").split(","):
-        host, _, port = address.rpartition(":")
-        try:
-            socket.create_connection((host.strip("[]"), int(port)), timeout=15).close()
-            return
-        except (OSError, ValueError) as fault:
-            faults.append(str(fault))
-    raise ConnectionError(f"The master {master} cannot be reached: {'; '.join(faults)}")
-
-
-class Driver:
-    def start(self, master: str) -> str:
-        check_master(master)
-        self.spark = SparkSession.builder.getOrCreate().newSession()
+class Work:
+    def __init__(self, shared: SparkSession, group: str) -> None:
+        self.spark = shared.newSession()
+        coalesced = "spark.sql.adaptive.coalescePartitions.minPartitionSize"
+        self.spark.conf.set(coalesced, shared.sparkContext.getConf().get(coalesced, "16m"))
         for key, value in SETTINGS.items():
             self.spark.conf.set(key, value)
         cloudpickle.register_pickle_by_value(weir_functions)
         self.spark.udf.register("weir_normalize", weir_functions.normalize, "string")
         self.spark.udf.register("weir_blake2b", weir_functions.blake2b, "string")
         self.spark.udf.register("weir_jaro_winkler", weir_functions.jaro_winkler, "double")
-        return str(self.spark.sparkContext.applicationId)
+
+    def close(self) -> None:
+        """Its views go with its session, and weir removes their files."""
 
     def read(self, view: str, files: list[str], schema: str, line_end: str) -> None:
         """Names the files' rows, with each one's `file_index` and `file_row_number`."""
@@ -171,49 +146,3 @@ class Driver:
         found |= {int(file.split("-")[1]) for file in found if file.startswith("part-")}
         if not found.issuperset(made.get.get("names", [])):
             raise FileNotFoundError(f"What an executor wrote is not found in {folder}")
-
-
-def cause_of(fault: Exception) -> str:
-    """The innermost of the messages in a Java stack trace."""
-    text = fault.getMessage() if isinstance(fault, PySparkException) else ""
-    lines = (text or str(fault)).splitlines() or [type(fault).__name__]
-    causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
-    causes += [line[2:] for line in lines if line.startswith(": ") and not causes]
-    return (causes or lines)[-1 if causes else 0]
-
-
-def serve(folder: str, on_close: Callable[[], None]) -> None:
-    # Opened without waiting, in case weir is gone already.
-    descriptor = os.open(os.path.join(folder, "requests"), os.O_RDONLY | os.O_NONBLOCK)
-    os.set_blocking(descriptor, True)
-    requests: queue.Queue[bytes] = queue.Queue()
-
-    def listen() -> None:
-        with open(descriptor, "rb") as pipe:
-            for line in pipe:
-                requests.put(line)
-        on_close()
-        requests.put(b"")
-
-    threading.Thread(target=listen, daemon=True).start()
-    driver = Driver()
-    with open(os.path.join(folder, "answers"), "r+b", buffering=0) as answers:
-        while line := requests.get():
-            request = json.loads(line)
-            try:
-                answer = {"value": getattr(driver, request.pop("do"))(**request)}
-            except Exception as fault:
-                answer = {"error": cause_of(fault)[:2000]}
-            answers.write(json.dumps(answer).encode() + b"\n")
-
-
-def end_application() -> None:
-    from pyspark import SparkContext
-
-    if context := SparkContext._active_spark_context:
-        context.stop()
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    serve(sys.argv[1], end_application)

@@ -4,7 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 from adf import declare, expression, file_dataset, reference
 from copying import assert_mentions, parquet_bytes, tree
-from flows import csv_sink, csv_source, file_sink, file_source, table_sink
+from flows import csv_sink, file_sink, file_source, table_sink
 
 
 @pytest.fixture

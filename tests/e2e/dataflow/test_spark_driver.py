@@ -25,6 +25,7 @@ folder = pathlib.Path(sys.argv[-1])
 seen = pathlib.Path({seen!r})
 note = dict(argv=sys.argv, pid=os.getpid(), mode=folder.stat().st_mode & 0o777, requests=[])
 note["properties"] = pathlib.Path(sys.argv[2]).read_text()
+folder /= open(folder / "invitations").readline().strip()
 with open(folder / "answers", "w", buffering=1) as answers:
     for line in open(folder / "requests"):
         request = json.loads(line)
@@ -80,8 +81,8 @@ def test_settings_go_in_a_private_file_and_a_secret_is_masked(submit):
         r"spark.a\ b=c\=d\nspark.master\=e" + "\\\\",
         "spark.cores.max=2",
         r"spark.master=spark\://localhost\:1",
-        r"spark.app.name=weir\ Main/Transform",
     }
+    assert seen["requests"][0]["name"] == "weir Main/Transform"
 
 
 def test_spark_is_given_the_files_and_the_plan_and_the_staging_folder(submit):

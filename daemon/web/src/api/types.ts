@@ -125,6 +125,16 @@ export interface Attempt {
   reusedFromRunId: string | null;
   childRunId: string | null;
   written: string[];
+  cells?: Cell[];
+}
+
+/** What one cell of a notebook printed. */
+export interface Cell {
+  notebook: string;
+  cell: number;
+  title: string;
+  output: string;
+  isTrace?: boolean;
 }
 
 export interface Attempts {

@@ -11,6 +11,7 @@ import { JsonWithSql } from "../widgets/sql";
 import { Loaded } from "../widgets/states";
 import { hasEnded, StatusBadge, StatusMark } from "../widgets/status";
 import { Duration, Time } from "../widgets/time";
+import { Cells } from "./cells";
 import { Rerun } from "./rerun";
 import { RowCounts } from "./row_counts";
 import { RowPreview } from "./row_preview";
@@ -69,6 +70,7 @@ function Documents({ attempt, node }: { attempt?: Attempt; node?: ActivityNode }
   const hasDetails = details && !(Array.isArray(details) && details.length === 0);
   const none = <p className="muted">None was recorded.</p>;
   const tabs = [
+    attempt?.cells && { name: "Cells", content: <Cells cells={attempt.cells} /> },
     attempt && {
       name: "Input",
       content: attempt.input === null ? none : <JsonWithSql title="Resolved input" value={attempt.input} />,

@@ -3,7 +3,7 @@
 #include "core/files.hpp"
 #include "core/text.hpp"
 
-namespace weir::dataflow {
+namespace weir {
 
 // A folder that goes with its owner. Any that a dead process left beside it are cleared away.
 class ScratchFolder {
@@ -23,4 +23,4 @@ private:
   int files_ = 0;
 };
 
-}  // namespace weir::dataflow
+}  // namespace weir

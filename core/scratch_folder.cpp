@@ -1,11 +1,11 @@
-#include "dataflow/scratch_folder.hpp"
+#include "core/scratch_folder.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "core/encoding.hpp"
 
-namespace weir::dataflow {
+namespace weir {
 
 namespace fs = std::filesystem;
 
@@ -33,4 +33,4 @@ ScratchFolder::~ScratchFolder() {
   fs::remove_all(path_, ignored);
 }
 
-}  // namespace weir::dataflow
+}  // namespace weir

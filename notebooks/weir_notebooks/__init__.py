@@ -1,0 +1,1 @@
+"""Runs a Databricks or Synapse notebook, in a process of its own, on weir's warm Spark."""

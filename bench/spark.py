@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import flows
+import notebooks
 from harness import Bench, expect, seconds
 
 CLUSTER = Path(__file__).parents[1] / "tests" / "spark" / "cluster.py"
@@ -48,6 +49,9 @@ def measure(bench: Bench, rows: int) -> None:
     if "WEIR_SPARK" not in os.environ:
         print("Spark: skipped; ask for it with ./dev bench spark")
         return
+    (bench.root / "own").mkdir()
+    notebooks.measure(Bench(bench.weir, bench.root / "own"), rows)
+
     flows.write_parquet(bench, "one", "SELECT 1 AS id")
     flows.define_flow(bench, "trivial", flows.TRIVIAL_SCRIPT, "one")
     towns = f"SELECT i AS number, 'town' || i % 977 AS town FROM range({flows.CUSTOMERS}) t(i)"

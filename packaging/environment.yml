@@ -1,7 +1,8 @@
-# What builds the conda package. Only ./dev package creates it.
+# What builds the conda package, and the installer that the archive carries for weir setup.
 name: weir-packaging
 channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - micromamba
   - rattler-build=0.63

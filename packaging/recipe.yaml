@@ -50,6 +50,7 @@ requirements:
     - __glibc >=2.34
     - libgcc >=${{ gxx_linux_64 }}
     - libstdcxx >=${{ gxx_linux_64 }}
+    - micromamba  # For weir setup.
 
 tests:
   - script:

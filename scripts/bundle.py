@@ -1,6 +1,6 @@
 """Makes an installed tree self-contained: adds the toolchain's libraries, with their licences.
 
-usage: bundle.py ENVIRONMENT PROGRAM TREE
+usage: bundle.py ENVIRONMENT PROGRAM TREE PACKAGING_ENVIRONMENT
 """
 
 import json
@@ -92,7 +92,7 @@ def add_crate_licences(folder: Path) -> None:
 
 
 def main() -> None:
-    environment, program, tree = map(Path, sys.argv[1:])
+    environment, program, tree, packaging = map(Path, sys.argv[1:])
     libraries = {environment / "lib" / name for name in LOADED_ON_DEMAND}
     for file in [program, *libraries]:
         libraries |= needed_libraries(file, environment)
@@ -106,8 +106,12 @@ def main() -> None:
             # entry, a prompt starts with a complaint.
             content = content.replace(b"%s/./%02x/%s\0", b"%s/./%c/%s\0\0\0")
         (folder / library.name).write_bytes(content)
+    installer = packaging / "bin" / "micromamba"  # It is linked statically.
+    shutil.copy(installer, folder)
+
     licences = tree / "share" / "weir" / "licences"
-    write_licences(owning_packages(libraries, environment), licences)
+    packages = owning_packages(libraries, environment) + owning_packages({installer}, packaging)
+    write_licences(packages, licences)
     add_crate_licences(licences)
 
 

@@ -126,6 +126,8 @@ void Sandbox::isolate(pipelines::Config& config, const Case& tested, const pipel
   config.skips_pauses = true;
   config.flow_engine = "embedded";
   config.engines.clear();
+  // A cluster's settings would not suit a notebook that runs here.
+  if (config.spark.find("master")) config.spark = {};
   for (auto& [name, secret] : config.secrets) secret = "test-secret";
   const Properties secrets = tested.given.child("secrets");
   for (const std::string& name : keys_of(secrets.value().object()))

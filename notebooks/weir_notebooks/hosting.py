@@ -10,6 +10,10 @@ SETTINGS = {
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     # A table's partitions are whatever folders it has, whoever wrote them.
     "spark.sql.hive.manageFilesourcePartitions": "false",
+    # The usual one needs a second kind of file system, which the lake is not.
+    "spark.sql.streaming.checkpointFileManagerClass": (
+        "org.apache.spark.sql.execution.streaming.checkpointing.FileSystemBasedCheckpointFileManager"
+    ),
     # Spark would otherwise keep a jar's classes apart for each session, at a cost to each.
     "spark.sql.artifact.isolation.enabled": "false",
 }

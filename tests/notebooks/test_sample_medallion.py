@@ -7,7 +7,7 @@ from harness import Factory
 
 
 def rows(sample, path, *columns):
-    table = DeltaTable(sample.root / "data/lake" / path).to_pyarrow_table(columns=columns)
+    table = DeltaTable(sample.root / "data/lake" / path).to_pyarrow_table(columns=list(columns))
     return sorted(tuple(row.values()) for row in table.to_pylist())
 
 

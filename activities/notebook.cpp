@@ -60,6 +60,7 @@ public:
     const Ticks started = context.now();
     const Object about{{"pipeline", context.pipeline_name()},
                        {"workspace", context.program().factory_name},
+                       {"runId", context.scope().pipeline()["RunId"]},
                        {"activityRunId", context.activity_run_id()}};
 
     std::optional<notebooks::Runner> runner;
@@ -169,8 +170,10 @@ PlanPointer bind_synapse_notebook(const Binding& binding) {
   for (const std::string& name : keys_of(parameters.value().object()))
     call.parameters.add(name, typed_parameter(parameters.child(name)));
 
-  call.conf = settings["sparkConfig"].object();
-  for (const auto& [key, value] : settings["conf"].object()) call.conf.set(key, value);
+  call.configuration = settings.child("targetSparkConfiguration").text("referenceName");
+  for (const char* setting : {"sparkConfig", "conf"}) {
+    for (const auto& [key, value] : settings[setting].object()) call.conf.set(key, value);
+  }
   return std::make_unique<RunNotebook>(binding, std::move(call));
 }
 

@@ -75,7 +75,7 @@ constexpr Tuning rows[] = {
      "continueOnError linkedService dataIntegrationUnits"},
     {Owner::Notebook, "A notebook or a Python file",
      "libraries sparkPool snapshot numExecutors executorSize driverSize configurationType "
-     "targetSparkConfiguration"},
+     "authentication"},
     {Owner::Switch, "Switch", "value"},
     {Owner::Script, "Script", "scriptBlockExecutionTimeout"},
     {Owner::Parameter, "A Script's parameter", "size"},

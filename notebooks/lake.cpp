@@ -127,14 +127,22 @@ void publish_lake(const Connections& connections, const Library& library) {
     mounts.add("/" + connectors::join_path({replace_all(point, "dbfs:", "")}), place);
   }
 
+  // Where notebooks disagree, none of them is believed.
+  const Declarations declarations = library.declarations();
   Object declared;
-  for (const auto& [point, source] : library.declared_mounts()) declared.add(point, source);
+  for (const auto& [point, sources] : declarations.mounts) {
+    if (sources.size() == 1) declared.add(point, *sources.begin());
+  }
+  Object schemas;
+  for (const auto& [name, places] : declarations.schemas)
+    schemas.add(name, places.size() == 1 ? *places.begin() : "");
 
   const Accounts accounts(connections);
   const Object lake{{"accounts", accounts.known()},
                     {"others", accounts.others()},
                     {"mounts", mounts},
-                    {"declared", declared}};
+                    {"declared", declared},
+                    {"schemas", schemas}};
 
   // Other notebooks are reading it.
   const Path folder = spark::notebook_folder(connections);

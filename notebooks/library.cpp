@@ -8,7 +8,6 @@
 #include "connectors/formats/archive.hpp"
 #include "connectors/stores/store.hpp"
 #include "core/json.hpp"
-#include "notebooks/declared_mounts.hpp"
 
 namespace weir::notebooks {
 namespace {
@@ -159,9 +158,11 @@ Library::Entries Library::by_suffix(const Name& name) const {
 
   prefer(found, [](const Entry* entry) { return is_synapse_file(entry->file); });
   prefer(found, [](const Entry* entry) { return !entry->archived; });
-  prefer(found, [&, own = fs::weakly_canonical(config_.folder)](const Entry* entry) {
-    return is_within(entry->file, own);
-  });
+
+  // Then those nearest to the factory.
+  for (Path around = fs::weakly_canonical(config_.folder); around.has_filename();
+       around = around.parent_path())
+    prefer(found, [&](const Entry* entry) { return is_within(entry->file, around); });
   return found;
 }
 
@@ -247,29 +248,23 @@ Notebook Library::check(const Name& name, const Path& caller) const {
   return first;
 }
 
-std::map<std::string, std::string> Library::declared_mounts() const {
-  std::map<std::string, std::set<std::string>> sources;
+Declarations Library::declarations() const {
+  Declarations all;
   for (const Entry& entry : entries_) {
     try {
-      if (!is_notebook(entry, Platform::Databricks)) continue;
+      if (!is_notebook(entry, Platform::Synapse)) continue;
       const std::string text = entry.archived ? *entry.archived : read_text_file(entry.file);
-      if (!text.contains("fs.mount")) continue;
+      if (!text.contains("fs.mount") && !lower(text).contains("location")) continue;
 
       std::string code;
       for (const WrittenCell& cell : read_cells(text, entry.file.extension()).cells)
         code += cell.text + "\n";
-      for (const auto& [point, source] : mounts_declared_in(code)) sources[point].insert(source);
+      all.read(code);
     } catch (const Error&) {
       continue;  // A broken notebook stops only what runs it.
     }
   }
-
-  // Where notebooks disagree, the user must say.
-  std::map<std::string, std::string> mounts;
-  for (const auto& [point, all] : sources) {
-    if (all.size() == 1) mounts[point] = *all.begin();
-  }
-  return mounts;
+  return all;
 }
 
 }  // namespace weir::notebooks

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-
+#include "notebooks/declarations.hpp"
 #include "notebooks/notebook.hpp"
 #include "pipelines/config.hpp"
 
@@ -25,8 +24,7 @@ public:
   // The same, but it also opens all that the notebook runs with %run.
   Notebook check(const Name& name, const Path& caller = {}) const;  // NOLINT(*-nodiscard)
 
-  // The mount points that any notebook makes with an address written out, and those addresses.
-  [[nodiscard]] std::map<std::string, std::string> declared_mounts() const;
+  [[nodiscard]] Declarations declarations() const;
 
 private:
   struct Entry {

@@ -45,6 +45,18 @@ std::string reveal(const datasets::Connections& connections, const Value& reques
   return connections.reveal({.vault_name = has_scope ? scoped : request["key"].string()});
 }
 
+Call with_published_properties(Call call, const pipelines::Config& config) {
+  const Path file =
+      config.folder / "sparkConfiguration" / Path(call.configuration + ".json").filename();
+  if (!std::filesystem::exists(file)) return call;
+
+  const Value published = parse_json(read_text_file(file));
+  for (const auto& [key, value] : published["properties"]["configs"].object()) {
+    if (!call.conf.find(key)) call.conf.add(key, value);
+  }
+  return call;
+}
+
 }  // namespace
 
 // One notebook's process, from its start to its end.
@@ -114,6 +126,9 @@ private:
     const datasets::Connections& connections = runner_.connections_;
     if (verb == "begin") return briefing();
     if (verb == "secret") return reveal(connections, request);
+    if (verb == "secrets") return Array(std::from_range, keys_of(connections.config().secrets));
+    if (verb == "account")
+      return connections.account(configured_service(connections, request["service"].string()));
     if (verb == "http") return forward_request(connections, request, stop);
     if (verb == "open") return describe(runner_.library_.open(named(request), caller_of(request)));
     if (verb == "run") return run_child(request, stop);
@@ -192,7 +207,8 @@ Outcome Runner::run(const Call& call, const std::stop_token& stop) {
 
   spark::Installation().require("A notebook");
   publish_lake(connections_, library_);
-  return Session(*this, call, std::move(notebook), 0).run(stop);
+  const Call whole = with_published_properties(call, connections_.config());
+  return Session(*this, whole, std::move(notebook), 0).run(stop);
 }
 
 // The latest cells say most about a failure, so it is the earliest that go.

@@ -14,6 +14,7 @@ struct Call {
   std::vector<std::string> arguments;  // Of a script.
   Object conf;                         // Spark's properties for its session.
   Object environment;
+  std::string configuration;  // Names one of the sets of properties that Synapse publishes.
 };
 
 // How a notebook ended.

@@ -36,6 +36,8 @@ public:
 const Dialect& duckdb_dialect();
 // Statements that define what the DuckDB dialect's SQL calls.
 std::vector<std::string> duckdb_macros(std::string_view sql);
+// Whether the SQL calls a macro that writes out its arguments several times.
+bool calls_repeating_macro(std::string_view sql);
 
 std::string to_sql(const Dialect& dialect, const Expr& expression);
 // The values, as v0, v1, …, for each of the rows, in the order of any sort keys.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/json.hpp"
 #include "core/text.hpp"
@@ -96,6 +97,36 @@ std::string mended(const Expr& call, std::string sql, const std::vector<std::str
   return sql;
 }
 
+// Whether the pattern writes out that argument more than once, itself or in a macro.
+bool repeats(std::string_view pattern, std::size_t argument) {
+  const std::string mark = cat("{", argument, "}");
+  const std::size_t first = pattern.find(mark);
+  if (first == pattern.npos) return false;
+  return first != pattern.rfind(mark) || pattern.contains("*}") ||
+         calls_repeating_macro(pattern.substr(0, first));
+}
+
+// Calls that repeat their arguments would multiply in size as they nest. So where a large argument
+// would be repeated, all are computed once and then named.
+std::string filled_once(const Expr& call, std::string_view pattern,
+                        std::vector<std::string> arguments, const std::string& type) {
+  constexpr std::size_t large = 500;
+  bool multiplies = false;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    multiplies |= call.arguments[i].kind != Expr::Kind::Literal && repeats(pattern, i) &&
+                  (arguments[i].size() > large || calls_repeating_macro(arguments[i]));
+  }
+  if (!multiplies) return mended(call, fill(pattern, arguments, type), arguments);
+
+  std::vector<std::string> fields;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (call.arguments[i].kind == Expr::Kind::Literal) continue;
+    fields.push_back(cat("'a", i, "': ", std::exchange(arguments[i], cat("given.a", i))));
+  }
+  return cat("list_transform([{", join(fields, ", "),
+             "}], lambda given: ", mended(call, fill(pattern, arguments, type), arguments), ")[1]");
+}
+
 class DuckDbDialect final : public Dialect {
 public:
   [[nodiscard]] std::string type(const Type& given) const override {
@@ -125,7 +156,7 @@ public:
   [[nodiscard]] std::string operation(const Expr& call,
                                       const std::vector<std::string>& arguments) const override {
     if (const std::string_view pattern = pattern_for(duckdb_patterns(), call); !pattern.empty())
-      return mended(call, fill(pattern, arguments, type(call.type)), arguments);
+      return filled_once(call, pattern, arguments, type(call.type));
     if (call.is("concat")) return cat("(", join(arguments, " || "), ")");
     if (call.is("lambda"))
       return cat("lambda ", join({arguments.begin(), arguments.end() - 1}, ", "), ": ",

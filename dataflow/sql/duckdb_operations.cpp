@@ -1,6 +1,8 @@
 #include <unicode/locid.h>
 #include <unicode/unistr.h>
 
+#include <algorithm>
+
 #include "core/text.hpp"
 #include "dataflow/sql/dialect.hpp"
 
@@ -135,7 +137,7 @@ constexpr Entry patterns[] = {
     {"cumeDist", "cume_dist()"}, {"nTile", "ntile({0})"}, {"lag", "lag({0*})"}, {"lead", "lead({0*})"},
 };
 
-// An argument is written out at each use, so one that is used often goes through list_transform.
+// DuckDB writes out an argument at each use, unless it goes through list_transform.
 constexpr Entry macros[] = {
     {"weir_count", "(n) AS CASE WHEN n < 0 THEN 0 ELSE n END"},
     {"weir_positive", "(x) AS CASE WHEN x > 0 THEN x END"},
@@ -201,6 +203,12 @@ std::string upper_macro() {
 const Patterns& duckdb_patterns() {
   static const Patterns table(std::begin(patterns), std::end(patterns));
   return table;
+}
+
+bool calls_repeating_macro(std::string_view sql) {
+  return std::ranges::any_of(macros, [&](const Entry& macro) {
+    return !macro.second.contains(") AS list_transform([") && sql.contains(cat(macro.first, "("));
+  });
 }
 
 std::vector<std::string> duckdb_macros(std::string_view sql) {

@@ -60,6 +60,8 @@ class Interpreter:
                 notebookutils=sys.modules["notebookutils"],
                 TokenLibrary=self.utilities.credentials,
             )
+            path = ["microsoft", "azure", "synapse", "tokenlibrary", "TokenLibrary"]
+            spark._jvm.com = utilities.JavaPackage(spark._jvm.com, path, self.utilities.credentials)
 
     def perform(self) -> dict[str, Any]:
         """The `exit_value`, or the `error`."""

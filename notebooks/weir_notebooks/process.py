@@ -31,7 +31,10 @@ def end_with_weir() -> None:
 def environment_for(briefing: Briefing, weir: Switchboard) -> dict[str, str]:
     """For this process, and for those that run its UDFs."""
     variables = {"TZ": "UTC", "MPLBACKEND": "agg", "PYTHONDONTWRITEBYTECODE": "1"}
-    for name, value in briefing["environment"].items():
+    prefix = "spark.executorEnv."
+    conf = briefing["conf"]
+    given = {key.removeprefix(prefix): conf[key] for key in conf if key.startswith(prefix)}
+    for name, value in (given | briefing["environment"]).items():
         secret = re.fullmatch(r"\{\{secrets/(.+?)/(.+)}}", str(value))
         # A secret that has no value here is a fault only if the notebook reads it.
         with contextlib.suppress(WeirError):
@@ -43,9 +46,10 @@ def environment_for(briefing: Briefing, weir: Switchboard) -> dict[str, str]:
 
 
 def module_folders(briefing: Briefing) -> list[str]:
-    """As in a workspace that is a clone of the repository."""
-    own = Path(briefing["notebook"]["file"]).parent
-    return [str(own), briefing["repository"]] if briefing["is_databricks"] else []
+    """The notebook's own folder and each above it, as far as the top of the repository."""
+    own, top = Path(briefing["notebook"]["file"]).parent, Path(briefing["repository"])
+    above = [folder for folder in own.parents if folder.is_relative_to(top)] or [top]
+    return [str(folder) for folder in (own, *above)] if briefing["is_databricks"] else []
 
 
 def main(address: str) -> None:

@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 
 from weir_notebooks.switchboard import WeirError
 
-MAGIC_LINE = re.compile(r"(?m)^([ \t]*)(%%?[a-zA-Z]|![^=\s])(.*)$")
+MAGIC_LINE = re.compile(r"(?m)^([ \t]*)(%%?[a-zA-Z]|![^=\s]|pip3? )(.*)$")
 INSTALLS = re.compile(r"(?:[%!]|^)\s*(?:(?:\S*/)?(?:python3? -m )?pip3?|conda)\s+(.*)")
 WITHOUT_EFFECT = {"autoreload", "capture", "config", "load_ext", "matplotlib", "restart_python"}
 HOOK = "__weir_line__"

@@ -13,6 +13,7 @@ from pyspark.sql import DataFrameReader, DataFrameWriter, SparkSession
 from pyspark.sql.catalog import Catalog
 
 from weir_notebooks.model import Briefing
+from weir_notebooks.switchboard import WeirError
 
 # Microsoft's connector takes the options of Spark's own, and only loads faster.
 FORMATS = {"com.microsoft.sqlserver.jdbc.spark": "jdbc"}
@@ -36,6 +37,17 @@ def with_known_formats(choose: Callable[..., Any]) -> Callable[..., Any]:
     return format
 
 
+def refusing_bad_records_path(set_option: Callable[..., Any]) -> Callable[..., Any]:
+    """Spark would pass over it, and keep each bad row as NULLs."""
+
+    def option(self: Any, *pair: Any, **options: Any) -> Any:
+        if "badrecordspath" in (str(key).lower() for key in (*pair[:1], *options)):
+            raise WeirError("weir does not support badRecordsPath, which only Databricks has.")
+        return set_option(self, *pair, **options)
+
+    return option
+
+
 def schema_is_listed(self: Any, dbName: str) -> bool:
     """To Spark every schema exists here, but a notebook asks in order to make one."""
     wanted = dbName.lower().replace("`", "").replace(".", "__")
@@ -47,6 +59,8 @@ def adapt_pyspark() -> None:
         shared.stop = lambda self: None  # Other notebooks are using it.
     for side in (DataFrameReader, DataFrameWriter):
         side.format = with_known_formats(side.format)
+    DataFrameReader.option = refusing_bad_records_path(DataFrameReader.option)
+    DataFrameReader.options = refusing_bad_records_path(DataFrameReader.options)
     Catalog.databaseExists = schema_is_listed
 
     # Each would print a fault once more, as JSON with the JVM's whole trace in it.
@@ -74,5 +88,7 @@ def connect(briefing: Briefing, worker_environment: dict[str, str]) -> Any:
 
     spark = SparkSession(context, session)
     adapt_pyspark()
+    # Notebooks that mount with the user's own login pass this on, and nothing here reads it.
+    spark.conf.set("spark.databricks.passthrough.adls.gen2.tokenProviderClassName", "")
     configure(spark, briefing["conf"])
     return spark

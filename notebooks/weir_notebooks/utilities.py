@@ -6,7 +6,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from weir_notebooks import calls, files
 from weir_notebooks.lake import Lake
@@ -30,6 +30,29 @@ class Group(ModuleType):
 
     def __getattr__(self, name: str) -> Any:
         raise Unsupported(f"weir does not support {self.__name__}.{name}.")
+
+    def help(self, member: str = "") -> None:
+        print(f"{self.__name__} has:", *sorted(key for key in vars(self) if key[0] != "_"))
+
+
+class JavaPackage:
+    """One of the JVM's packages, with a member that only the service's JVM has."""
+
+    def __init__(self, real: Any, path: list[str], member: Any) -> None:
+        self._real = real
+        inner = JavaPackage(getattr(real, path[0]), path[1:], member) if path[1:] else member
+        setattr(self, path[0], inner)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+
+class SecretScope(NamedTuple):
+    name: str
+
+
+class SecretMetadata(NamedTuple):
+    key: str
 
 
 class Widgets:
@@ -110,6 +133,14 @@ def databricks(briefing: Briefing, weir: Switchboard, lake: Lake, widgets: Widge
     def secret(scope: str, key: str) -> str:
         return str(weir.ask("secret", scope=scope, key=key))
 
+    def secrets_of(scope: str) -> list[SecretMetadata]:
+        names = (name.rpartition("/") for name in weir.ask("secrets"))
+        return [SecretMetadata(key) for own, _, key in names if own in ("", scope)]
+
+    def scopes() -> list[SecretScope]:
+        found = {name.rpartition("/")[0] for name in weir.ask("secrets")}
+        return [SecretScope(name) for name in sorted(found - {""})]
+
     own_calls = calls.DatabricksCalls(weir, briefing["notebook"]["file"])
     inner = entry_point(briefing, widgets)
     dbutils = Group(
@@ -118,7 +149,11 @@ def databricks(briefing: Briefing, weir: Switchboard, lake: Lake, widgets: Widge
         fs=Group("dbutils.fs", files.DatabricksFiles(lake)),
         notebook=Group("dbutils.notebook", own_calls, entry_point=inner),
         secrets=Group(
-            "dbutils.secrets", get=secret, getBytes=lambda scope, key: secret(scope, key).encode()
+            "dbutils.secrets",
+            get=secret,
+            getBytes=lambda scope, key: secret(scope, key).encode(),
+            list=secrets_of,
+            listScopes=scopes,
         ),
         # Nothing was installed, so there is nothing to start again for.
         library=Group("dbutils.library", restartPython=lambda: None),
@@ -132,6 +167,9 @@ def synapse(briefing: Briefing, weir: Switchboard, lake: Lake) -> Group:
     def secret(akvName: str, secret: str, linkedService: str = "") -> str:
         return str(weir.ask("secret", scope=akvName, key=secret))
 
+    def connection_string(linkedService: str) -> str:
+        return f"url=https://{weir.ask('account', service=linkedService)}/;"
+
     about, job = briefing["about"], str(uuid.uuid4().int % 10**9)
     name = briefing["path"].rpartition("/")[2]
     context = {
@@ -140,6 +178,7 @@ def synapse(briefing: Briefing, weir: Switchboard, lake: Lake) -> Group:
         "workspace": about["workspace"],
         "currentWorkspaceName": about["workspace"],
         "activityrun": about["activityRunId"],
+        "pipelinejobid": about["runId"],
         "ispipeline": True,
         "isForPipeline": True,
     }
@@ -149,6 +188,7 @@ def synapse(briefing: Briefing, weir: Switchboard, lake: Lake) -> Group:
         "credentials": Group(
             "mssparkutils.credentials",
             getSecret=secret,
+            getFullConnectionString=connection_string,
             getSecretWithLS=lambda linkedService, secret: weir.ask(
                 "secret", scope=linkedService, key=secret
             ),

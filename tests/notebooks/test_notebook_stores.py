@@ -50,6 +50,20 @@ def add_lake(space):
             GIVE,
         )
     )
+    helper = """
+        def mount_lake(account, container: str):
+            # Once is enough.
+            address = f"abfss://{container}@{account}.dfs.core.windows.net/"
+            dbutils.fs.mount(source=address, mount_point=f"/mnt/{account}/{container}")
+
+        mount_lake("acme", container="curated")
+        spark.sql(f"CREATE DATABASE unclear LOCATION '{chosen}/x'")
+        """
+    schema = "%sql\nCREATE DATABASE IF NOT EXISTS placed\nLOCATION '/mnt/acme/curated/placed'"
+    space.write("setup/by_hand.py", source(helper, schema))
+    space.then(space.databricks("Placed", "spark.range(4).write.saveAsTable('placed.numbers')"))
+    space.then(space.databricks("Unclear", "spark.range(4).write.saveAsTable('unclear.numbers')"))
+    space.then(space.databricks("BadRecords", "spark.read.option('badRecordsPath', '/x')"))
     space.then(space.databricks("Unmounted", "spark.range(1).write.parquet('/mnt/nowhere/out')"))
     space.then(space.databricks("Outside", f"dbutils.fs.put('{LAKE}/../../escaped', 'x')"))
     space.then(space.databricks("OtherCloud", "spark.read.csv('s3a://bucket/a.csv')"))
@@ -109,6 +123,22 @@ def add_tables(space):
 
 
 def add_services(space):
+    space.define("sparkConfiguration", "Shared", {"configs": {"spark.executorEnv.lake": "acme"}})
+    space.then(
+        space.synapse(
+            "Settings",
+            "pip install faker",
+            """
+            library = sc._jvm.com.microsoft.azure.synapse.tokenlibrary.TokenLibrary
+            mssparkutils.notebook.exit([
+                sc.environment["lake"],
+                mssparkutils.credentials.getFullConnectionString("lake"),
+                len(library.getSecret("vault", "lake-key")),
+            ])
+            """,
+            targetSparkConfiguration=reference("SparkConfiguration", "Shared"),
+        )
+    )
     space.then(
         space.databricks(
             "Jdbc",
@@ -187,6 +217,21 @@ def test_every_form_of_address_leads_to_the_bound_folder(space):
 
 def test_an_account_that_nothing_binds_is_a_folder_in_the_state(space):
     assert pq.read_table(space.root / ".weir/default/storage/stranger/x/out").num_rows == 3
+
+
+def test_what_a_notebook_sets_up_by_hand_is_followed(space):
+    assert space.result("Placed") is None
+    assert DeltaTable(space.lake / "curated/placed/numbers").to_pyarrow_table().num_rows == 4
+    assert "cannot tell its LOCATION" in space.failure("Unclear")
+
+
+def test_an_option_that_spark_would_pass_over_is_refused(space):
+    assert "does not support badRecordsPath" in space.failure("BadRecords")
+
+
+def test_synapse_gives_its_settings_and_its_secrets(space):
+    address = "url=https://acme.dfs.core.windows.net/;"
+    assert space.result("Settings") == str(["acme", address, len(SECRET)])
 
 
 def test_an_address_that_leads_nowhere_is_refused(space):

@@ -1,6 +1,7 @@
 package weir;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -90,9 +91,15 @@ final class Catalog implements InvocationHandler {
     return arguments[0] instanceof String schema ? schema : null;
   }
 
-  private static CatalogDatabase implied(String name) {
+  private CatalogDatabase implied(String name) throws IOException {
+    String declared = new Lake(context.hadoopConfiguration()).declaredLocation(name);
+    if ("".equals(declared)) {
+      throw new IllegalStateException("The schema '" + name + "' does not exist yet, and weir "
+          + "cannot tell its LOCATION from the notebooks that create it. Run one of those first.");
+    }
     String folder = name.equals("default") ? "" : "/" + name + ".db";
-    URI location = URI.create("dbfs:/user/hive/warehouse" + folder);
+    String address = declared == null ? "/user/hive/warehouse" + folder : declared;
+    URI location = new org.apache.hadoop.fs.Path(address.replaceFirst("^/", "dbfs:/")).toUri();
     return new CatalogDatabase(name, "", location, CatalogFile.map(Map.of()));
   }
 
@@ -105,9 +112,10 @@ final class Catalog implements InvocationHandler {
     // Loading would make each schema's folder, and one that is out of reach would hide the rest.
     JsonNode content = file.read();
     memory = new InMemoryCatalog(context.getConf(), context.hadoopConfiguration());
+    CatalogDatabase first = implied("default");
     LakeFileSystem.withoutMakingFolders(() -> {
       CatalogFile.restore(content, memory);
-      memory.createDatabase(implied("default"), true);
+      memory.createDatabase(first, true);
     });
     loaded = stored;
   }

@@ -113,6 +113,11 @@ public final class Lake {
     return inside;
   }
 
+  /** The folder that a notebook's CREATE SCHEMA gives it: null if none does, empty if unclear. */
+  String declaredLocation(String schema) throws IOException {
+    return published.read().path("schemas").path(schema).textValue();
+  }
+
   /** The sources by their mount points, as JSON. */
   public String mounted() throws IOException {
     ObjectNode all = mounts.read();

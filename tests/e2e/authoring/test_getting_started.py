@@ -91,7 +91,7 @@ def needy(factory, server):
         copy("Export", "Table", sql_source("SELECT 1 AS n"), "Parts", {"type": "ParquetSink"}),
         ask | {"linkedServiceName": reference("LinkedService", "tenant", name="north")},
         web("Login", server.url, authentication=basic_authentication(password)),
-        activity("Train", "DatabricksNotebook", notebookPath="/train"),
+        activity("Train", "AzureMLExecutePipeline"),
     )
     factory.pipeline("Remote", [web("Ask", "https://api.example.com/orders")])
     return factory
@@ -106,7 +106,7 @@ def test_init_writes_only_a_configuration_that_names_every_need(needy):
     text = after.pop(needy.root / "weir.yaml").decode()
     assert after == before
     services = ("db", "lake", "vault", "erp", '"yes"', '"old: db #2"', "tenant")
-    for name in (*services, "api-password", "api.example.com", "DatabricksNotebook"):
+    for name in (*services, "api-password", "api.example.com", "AzureMLExecutePipeline"):
         assert re.search(rf"^[ #-]+{name}", text, re.MULTILINE), name
     assert needy.rows("old: db #2", "SELECT 1 AS n") == [{"n": 1}]
 
@@ -135,7 +135,7 @@ def test_commented_lines_work_when_uncommented(needy, server):
     assert list((needy.root / "data").rglob("*.parquet"))
 
 
-@pytest.mark.parametrize("existing", ["activities: {DatabricksNotebook: {output: {}}}", ""])
+@pytest.mark.parametrize("existing", ["activities: {AzureMLExecutePipeline: {output: {}}}", ""])
 def test_init_overwrites_nothing_and_shows_what_it_would_write(needy, existing):
     needy.write("weir.yaml", existing)
     before = contents(needy)
@@ -144,7 +144,7 @@ def test_init_overwrites_nothing_and_shows_what_it_would_write(needy, existing):
 
     assert contents(needy) == before
     assert "left as it is" in output
-    assert "# DatabricksNotebook:" in output
+    assert "# AzureMLExecutePipeline:" in output
 
 
 def test_configuration_of_a_factory_that_needs_nothing_loads(factory):

@@ -30,7 +30,7 @@ from adf import (
 from harness import CORPUS, Factory, only
 from validating import define_shop, line_at, of_severity, validate, verdicts
 
-NOTEBOOK = activity("Train", "DatabricksNotebook", notebookPath="/train")
+NOTEBOOK = activity("Train", "AzureMLExecutePipeline")
 MISREAD = chain(lookup("Read", "SELECT 1 AS n"), record("@activity('Read').output.value"))
 GALLERY = CORPUS / "Azure--Azure-DataFactory" / "templates"
 
@@ -198,9 +198,9 @@ def test_stand_in_is_needed_until_it_is_given(shop):
     define(shop, NOTEBOOK)
     (need,) = needs(shop)
     assert need.startswith("a stand-in:")
-    assert "DatabricksNotebook" in need
+    assert "AzureMLExecutePipeline" in need
 
-    for key in ("DatabricksNotebook", "Main/Train"):
+    for key in ("AzureMLExecutePipeline", "Main/Train"):
         shop.write("weir.yaml", {"activities": {key: {"output": {}}}})
         assert needs(shop) == []
         shop.run("Main")
@@ -294,7 +294,7 @@ def test_needs_come_up_through_children_unless_the_call_has_a_stand_in(shop):
     shop.pipeline("Child", [call("Call", "Grandchild")])
     shop.pipeline("Grandchild", [NOTEBOOK])
     (need,) = needs(shop)
-    assert need.endswith("DatabricksNotebook. (in 'Grandchild')")
+    assert need.endswith("AzureMLExecutePipeline. (in 'Grandchild')")
 
     shop.write("weir.yaml", {"activities": {"Child/Call": {"output": {}}}})
 
@@ -320,7 +320,7 @@ def test_hosts_and_secrets_are_listed_and_do_not_stop_a_pipeline(shop):
 def test_nothing_is_created_or_run(shop, server):
     shop.write("schema.sql", "CREATE TABLE dbo.Orders (n int)")
     bindings = {"db": {"tsql": "data/db.db", "init": ["schema.sql"]}}
-    stand_ins = {"DatabricksNotebook": {"command": ["touch", "ran"]}}
+    stand_ins = {"AzureMLExecutePipeline": {"command": ["touch", "ran"]}}
     shop.write("weir.yaml", {"linkedServices": bindings, "activities": stand_ins})
     export = copy("Export", "Table", sql_source(), "Parts", {"type": "ParquetSink"})
     define(shop, export, script("Sql", "DELETE dbo.Orders"), web("Ask", server.url), NOTEBOOK)

@@ -12,6 +12,14 @@ def chain(flows, steps_for):
     return flows.rows(source, *(step for n in range(STEPS) for step in steps_for(n)))
 
 
+def test_calls_that_use_their_argument_often_may_nest(flows):
+    nested = "monthsBetween(toDate('2030-03-31'), toDate('2030-02-28')) + id / 8"
+    for places in range(12, 1, -1):
+        nested = f"round({nested}, {places})"
+    source = flows.given("s0", "id as integer", (1,), (2,))
+    assert flows.rows(source, f"s0 derive(id = {nested}) ~> result") == [(1.13,), (1.25,)]
+
+
 def test_lookups(flows):
     def steps_for(n):
         yield f"s0 select(mapColumn(key{n} = id, name{n} = v)) ~> k{n}"

@@ -554,7 +554,7 @@ def stand_in_command(factory, code):
     factory.write("weir.yaml", {"activities": {"DatabricksNotebook": command}})
 
 
-@pytest.mark.parametrize("kind", ["DatabricksNotebook", "Teleport"])
+@pytest.mark.parametrize("kind", ["AzureMLExecutePipeline", "Teleport"])
 def test_an_unsupported_type_fails_by_name(factory, kind):
     run = execute(factory, *chain(wait("Before"), activity("Train", kind)), status=1)
     assert statuses(run) == {"Before": "Succeeded", "Train": "Failed"}

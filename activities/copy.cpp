@@ -2,6 +2,7 @@
 #include "activities/conventions.hpp"
 #include "activities/footprint.hpp"
 #include "copy/copier.hpp"
+#include "copy/increment.hpp"
 #include "copy/log_file.hpp"
 #include "core/redactor.hpp"
 #include "core/time_format.hpp"
@@ -85,7 +86,10 @@ struct CopyRun {
     transfer.on_progress = [this] { context.report(progress_of(transfer)); };
 
     try {
-      copy::Copier copier(plan, transfer, stop);
+      std::optional<copy::Increment> increment;
+      if (plan.increment) increment.emplace(plan, transfer);
+      copy::Copier copier(increment ? increment->plan() : plan, transfer, stop);
+      if (increment) increment->start();
       parsed = copier.parses();
       if (application) {
         cluster = dataflow::copy_on_spark(copier, transfer, *application);
@@ -93,6 +97,7 @@ struct CopyRun {
         copier.run();
       }
 
+      if (increment) increment->finish();
       threads = copier.threads();
       if (plan.logs_files) {
         for (const std::string& file : copier.written_files()) log.add_written(file);
@@ -214,6 +219,7 @@ public:
     footprint.add_source(plan_.from, Statement::Role::CopySource);
     footprint.add_sink(plan_.to);
     footprint.translator = plan_.translator;
+    if (plan_.increment) footprint.watermark = plan_.increment->column;
     footprint.copies_bytes = plan_.may_copy_bytes();
   }
 

@@ -58,6 +58,7 @@ struct Footprint {
   std::vector<datasets::Endpoint> sinks;
   copy::Translator translator;
   bool copies_bytes = false;
+  std::string watermark;               // The column that a Copy job goes by.
   std::vector<std::string> inspected;  // What is asked of a source whose rows are not read.
   std::int64_t least_bytes = 0;
   std::optional<ProcedureCall> procedure;

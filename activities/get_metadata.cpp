@@ -135,7 +135,7 @@ public:
         datasets::bind_place(binder, binder.dataset(settings.child("dataset")), settings, errand);
 
     for (const std::string& field : fields_) {
-      if (!place_.table() || field == "exists" || is_of_columns(field)) continue;
+      if (place_.files() || field == "exists" || is_of_columns(field)) continue;
       throw Error("UserErrorInvalidField", cat("A table has no '", field, "'."),
                   "it has exists, structure and columnCount");
     }

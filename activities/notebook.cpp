@@ -1,5 +1,5 @@
-// DatabricksNotebook, DatabricksSparkPython and SynapseNotebook: each service's way of passing
-// parameters, and the shape of its output.
+// The activities that run a notebook or a Python file: each service's way of passing parameters,
+// and the shape of its output.
 
 #include "activities/activities.hpp"
 #include "activities/conventions.hpp"
@@ -34,7 +34,7 @@ Object databricks_output(const Outcome& outcome, const Context& context) {
   return output;
 }
 
-Object synapse_output(const Outcome& outcome, const Context& context) {
+Object fabric_output(const Outcome& outcome, const Context& context) {
   const Value& error = outcome.error;
   const char* status = error.is_null() ? "Succeeded" : "Failed";
   const Value described = Object{
@@ -44,9 +44,15 @@ Object synapse_output(const Outcome& outcome, const Context& context) {
                       {"sessionId", context.activity_run_id()},
                       {"exitValue", outcome.exit_value},
                       {"error", error.is_null() ? Value() : described}};
-  return {{"status", Object{{"Status", error.is_null() ? 1 : 2},
-                            {"Output", Object{{"status", status}, {"result", result}}},
-                            {"Error", error["message"]}}}};
+  return {{"status", status}, {"result", result}};
+}
+
+Object output_of(Platform platform, const Outcome& outcome, const Context& context) {
+  if (platform == Platform::Databricks) return databricks_output(outcome, context);
+  if (platform == Platform::Fabric) return fabric_output(outcome, context);
+  return {{"status", Object{{"Status", outcome.error.is_null() ? 1 : 2},
+                            {"Output", fabric_output(outcome, context)},
+                            {"Error", outcome.error["message"]}}}};
 }
 
 class RunNotebook final : public Plan {
@@ -86,16 +92,16 @@ private:
   }
 
   Value conclude(Context& context, const Outcome& outcome, Ticks started) const {
-    const bool is_databricks = call_.name.platform == Platform::Databricks;
-    const char* code = is_databricks ? "3204" : "6002";
+    const Platform platform = call_.name.platform;
+    const char* code = platform == Platform::Databricks ? "3204"
+                       : platform == Platform::Synapse  ? "6002"
+                                                        : "2451";
     if (outcome.exit_value.string().size() > longest_exit_value) {
       throw Error(code, "The notebook's exit value is longer than the 2 MB that ADF takes.",
                   "write the data to a file, and give back its path");
     }
 
-    Value output = with_runtime_details(
-        is_databricks ? databricks_output(outcome, context) : synapse_output(outcome, context),
-        context, started);
+    Value output = with_runtime_details(output_of(platform, outcome, context), context, started);
     if (outcome.error.is_null()) return output;
 
     // Failure branches read the error from the output.
@@ -139,7 +145,24 @@ Value typed_parameter(const Properties& parameter) {
   return *number;
 }
 
+Object typed_parameters(const Properties& settings) {
+  const Properties parameters = settings.child("parameters");
+  Object values;
+  for (const std::string& name : keys_of(parameters.value().object()))
+    values.add(name, typed_parameter(parameters.child(name)));
+  return values;
+}
+
 }  // namespace
+
+PlanPointer bind_trident_notebook(const Binding& binding) {
+  const Properties& settings = binding.settings;
+  datasets::pass_over_tuning(settings, datasets::Owner::Item);
+  const notebooks::Name name{.platform = Platform::Fabric,
+                             .path = settings.required_text("notebookId"),
+                             .asker = binding.activity.where.file};
+  return std::make_unique<RunNotebook>(binding, notebooks::Call{name, typed_parameters(settings)});
+}
 
 PlanPointer bind_databricks_notebook(const Binding& binding) {
   const Properties& settings = binding.settings;
@@ -166,9 +189,7 @@ PlanPointer bind_synapse_notebook(const Binding& binding) {
   const Properties& settings = binding.settings;
   notebooks::Call call{
       {Platform::Synapse, settings.child("notebook").required_text("referenceName")}};
-  const Properties parameters = settings.child("parameters");
-  for (const std::string& name : keys_of(parameters.value().object()))
-    call.parameters.add(name, typed_parameter(parameters.child(name)));
+  call.parameters = typed_parameters(settings);
 
   call.configuration = settings.child("targetSparkConfiguration").text("referenceName");
   for (const char* setting : {"sparkConfig", "conf"}) {

@@ -12,6 +12,7 @@ namespace {
 enum class Reach : std::uint8_t {
   Control,   // It changes nothing outside the run.
   External,  // Its policy applies, and its start and its end are made durable.
+  Recorded,  // It would send a message or refresh a report, and is stood in for.
 };
 
 struct Row {
@@ -40,13 +41,24 @@ constexpr Row rows[] = {
     {"ForEach", bind_for_each},
     {"GetMetadata", bind_get_metadata, Reach::External, as_metadata_failure},
     {"IfCondition", bind_if_condition},
+    {"InvokeCopyJob", bind_execute_pipeline},
+    {.name = "InvokePipeline",
+     .bind = bind_execute_pipeline,
+     .find_secrets = find_secure_arguments},
     {"Lookup", bind_lookup, Reach::External, as_lookup_failure},
+    {"MicrosoftTeams", bind_recorded, Reach::Recorded},
+    {"Office365Email", bind_recorded, Reach::Recorded},
+    {"Office365Outlook", bind_recorded, Reach::Recorded},
+    {"PBISemanticModelRefresh", bind_recorded, Reach::Recorded},
+    {"RefreshDataflow", bind_refresh_dataflow},
     {"Script", bind_script, Reach::External},
     {"SetVariable", bind_set_variable},
     {"SqlPoolStoredProcedure", bind_stored_procedure, Reach::External},
     {"SqlServerStoredProcedure", bind_stored_procedure, Reach::External},
     {"Switch", bind_switch},
     {"SynapseNotebook", bind_synapse_notebook, Reach::External},
+    {"Teams", bind_recorded, Reach::Recorded},
+    {"TridentNotebook", bind_trident_notebook, Reach::External},
     {.name = "Until", .bind = bind_until, .deferred = "expression"},
     // It only looks, and has a timeout of its own in place of a policy.
     {"Validation", bind_validation},
@@ -167,6 +179,7 @@ engine::ActivityType resolve_type(const pipelines::Pipeline& pipeline,
                      Context& context) { return bind_and_run(*row, context, connections); },
           .external = row->reach == Reach::External,
           .deferred = row->deferred,
+          .stand_in = row->reach == Reach::Recorded,
           .is_repeatable =
               [&connections](Context& context) {
                 return bind_for_run(context, Connections(connections, context.secrets()))

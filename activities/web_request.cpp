@@ -10,6 +10,15 @@ namespace weir::activities {
 datasets::WebCall read_web_call(const Binding& binding) {
   const Properties& settings = binding.settings;
   datasets::pass_over_tuning(settings, datasets::Owner::Web);
+  if (!settings.has("url") && settings.has("linkedServiceName")) {
+    // In Fabric, the address and the login are the connection's.
+    datasets::WebCall call =
+        call_through(binding.binder, binding.binder.service(settings.child("linkedServiceName")),
+                     settings.text("relativeUrl"));
+    call.base = call.url;
+    call.headers = datasets::read_headers(settings, "headers");
+    return call;
+  }
   return {
       .base = settings.required_text("url"),
       .url = settings.text("url"),

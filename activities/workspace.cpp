@@ -5,6 +5,8 @@
 #include <cstdlib>
 
 #include "activities/registry.hpp"
+#include "dataflow/copy_ends.hpp"
+#include "pipelines/fabric/variables.hpp"
 
 namespace weir::activities {
 namespace {
@@ -20,16 +22,13 @@ Path state_in(const Path& factory, const WorkspaceOptions& options) {
   return fs::absolute(factory) / ".weir" / (profile.empty() ? "default" : profile);
 }
 
-pipelines::Config load_config(const Path& factory, const WorkspaceOptions& options) {
+pipelines::Config load_config(const pipelines::Factory& factory, const WorkspaceOptions& options) {
+  const std::vector<std::string> sets = pipelines::fabric::value_sets(factory.items());
   if (!options.config.empty())
-    return pipelines::read_config(options.config, options.config.string(), options.profile);
-  if (fs::exists(factory / "weir.yaml"))
-    return pipelines::read_config(factory / "weir.yaml", "weir.yaml", options.profile);
-  if (!options.profile.empty() && options.profile != "default") {
-    throw Error("InvalidConfiguration",
-                cat("No profile is named '", options.profile, "': the factory has no weir.yaml."));
-  }
-  return {fs::absolute(factory), "weir.yaml"};
+    return pipelines::read_config(options.config, options.config.string(), options.profile, sets);
+  if (fs::exists(factory.root() / "weir.yaml"))
+    return pipelines::read_config(factory.root() / "weir.yaml", "weir.yaml", options.profile, sets);
+  return pipelines::default_config(factory.root(), options.profile, sets);
 }
 
 // Notebooks often lie beside the factory's folder, and not in it.
@@ -86,9 +85,11 @@ Workspace::Workspace(WorkspaceOptions options, Redactor& redactor)
       factory_(options_.factory ? options_.factory
                                 : std::make_shared<pipelines::Factory>(locate_factory(options_))),
       state_(state_in(factory_->root(), options_)),
-      connections_(adjusted(load_config(factory_->root(), options_), factory_->root(), options_),
-                   state_, options_.clock, redactor) {
+      connections_(adjusted(load_config(*factory_, options_), factory_->root(), options_), state_,
+                   options_.clock, redactor) {
   connections_.set_factory(factory_);
+  connections_.kept<copy::TableEngine>() = dataflow::table_engine();
+  connections_.kept<datasets::EndpointRefresher>() = {copy::refresh_sql_endpoint};
 }
 
 std::shared_ptr<const pipelines::Program> Workspace::link(pipelines::Kind kind,

@@ -7,6 +7,7 @@
 #include "authoring/init_scripts.hpp"
 #include "core/json.hpp"
 #include "datasets/services/stand_ins.hpp"
+#include "pipelines/fabric/loader.hpp"
 
 namespace weir::authoring {
 namespace {
@@ -32,7 +33,9 @@ struct Place {
   std::string type;
   std::string kind;  // Empty if it has no local form.
   Path path;
-  std::string parameter;  // The first, if it has any.
+  std::string parameter;     // The first, if it has any.
+  bool has_project = false;  // It is one of Fabric's items, which needs no init.
+  bool lacks_address = false;
 };
 
 Place place_of(activities::Workspace& workspace, const datasets::Connections& unbound,
@@ -46,6 +49,9 @@ Place place_of(activities::Workspace& workspace, const datasets::Connections& un
   try {
     const datasets::Service service =
         GuessResolver(workspace.factory(), unbound.config()).service({definition.name});
+    place.has_project = service.properties.has("folder");
+    place.lacks_address =
+        service.properties.text("url").ends_with(pipelines::fabric::unknown_host_ending);
     const std::string_view database = datasets::default_database(service);
     place.path = database.empty() ? Path(unbound.store(service)->describe("")).filename()
                                   : unbound.database_file(service).lexically_relative("databases");
@@ -58,6 +64,7 @@ Place place_of(activities::Workspace& workspace, const datasets::Connections& un
 
 std::string binding_line(const Place& place, const InitScripts& scripts) {
   const std::string name = yaml_text(place.name);
+  if (place.lacks_address) return cat("  # ", name, ": { url: \"https://example.com\" }\n");
   if (place.kind.empty()) {
     std::string_view advice =
         "has no local form. If it holds files or tables, bind it with folder, tsql or duckdb.";
@@ -70,7 +77,9 @@ std::string binding_line(const Place& place, const InitScripts& scripts) {
   std::vector<std::string> entries;
   std::ranges::transform(scripts.entries, std::back_inserter(entries), yaml_text);
   const std::string between = entries.size() > 3 ? ",\n    " : ", ";
-  std::string init = place.kind == "folder" ? "" : cat(", init: [", join(entries, between), "]");
+  std::string init = place.kind == "folder" || place.has_project
+                         ? ""
+                         : cat(", init: [", join(entries, between), "]");
 
   std::string text;
   for (const std::string& script : scripts.left_out)
@@ -103,13 +112,32 @@ std::vector<std::string> names_used_in(const Path& database, const std::vector<P
   return names;
 }
 
+// A connection of Fabric's has no name, so only its use says what it is.
+std::string users_line(const pipelines::Factory& factory, const Place& place) {
+  if (factory.items().all().empty() || place.has_project) return {};
+
+  std::set<std::string> users;
+  for (const auto kind :
+       {pipelines::Kind::Dataset, pipelines::Kind::Pipeline, pipelines::Kind::LinkedService}) {
+    for (const pipelines::Definition& definition : factory.all(kind)) {
+      const std::string text = to_json(definition.properties.value_or(Value()));
+      if (definition.name != place.name && text.contains(to_json(place.name)))
+        users.insert(replace_all(definition.name, "\n", " "));
+    }
+  }
+  return cat("  # Used by ", abbreviate(join({users.begin(), users.end()}, ", "), 300), "\n");
+}
+
 std::string binding_lines(activities::Workspace& workspace, const Verdict& all) {
   const datasets::Connections unbound({}, {}, {}, workspace.redactor());
   std::vector<Place> places;
   std::set<Path> databases;
   for (const auto& definition : workspace.factory().all(pipelines::Kind::LinkedService)) {
+    if (definition.properties.value_or(Value())["type"] ==
+        Value(pipelines::fabric::chosen_at_run_time))
+      continue;
     const Place& place = places.emplace_back(place_of(workspace, unbound, definition));
-    if (place.kind == "tsql") databases.insert(place.path);
+    if (place.kind == "tsql" && !place.has_project) databases.insert(place.path);
   }
 
   // The first service of each database lists its scripts.
@@ -122,7 +150,7 @@ std::string binding_lines(activities::Workspace& workspace, const Verdict& all) 
       chosen = choose_init_scripts(scripts, workspace.connections().config().folder,
                                    names_used_in(place.path, places, all), has_only_one);
     }
-    text += binding_line(place, chosen);
+    text += users_line(workspace.factory(), place) + binding_line(place, chosen);
   }
   return text;
 }
@@ -138,6 +166,10 @@ std::string draft_configuration(activities::Workspace& workspace, const Report& 
     all.reads.insert_range(verdict.reads);
     all.writes.insert_range(verdict.writes);
   }
+
+  std::erase_if(all.hosts, [](const std::string& host) {
+    return host.ends_with(pipelines::fabric::unknown_host_ending);
+  });
 
   std::string text =
       "# How weir runs this factory here. ADF does not read this file. Paths start at its "

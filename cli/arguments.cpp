@@ -44,6 +44,7 @@ public:
     add_serve();
     add_ui();
     add_graph();
+    add_marks();
     add_setup();
     add_editor_help();
   }
@@ -195,6 +196,14 @@ private:
     graph.add_option("pipeline", arguments_.subject, "The pipeline's name")->required();
     graph.add_option("--format", arguments_.format, "Default: text")
         ->check(CLI::IsMember({"text", "mermaid", "dot"}));
+  }
+
+  void add_marks() {
+    CLI::App& marks = add(app, "marks", "Show or reset how far Fabric's Copy jobs have read",
+                          marks_command, "  weir marks\n  weir marks Orders --table Lines --reset");
+    CLI::Option* job = marks.add_option("pipeline", arguments_.subject, "The job's name");
+    marks.add_option("--table", arguments_.step, "Only this one")->type_name("NAME")->needs(job);
+    marks.add_flag("--reset", arguments_.rebuild, "Have the next run copy every row")->needs(job);
   }
 
   void add_setup() {

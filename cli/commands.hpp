@@ -31,6 +31,7 @@ int eval_command(const Arguments& arguments, Redactor& redactor);
 int sql_command(const Arguments& arguments, Redactor& redactor);
 int connections_command(const Arguments& arguments, Redactor& redactor);
 int setup_spark_command(const Arguments& arguments, Redactor& redactor);
+int marks_command(const Arguments& arguments, Redactor& redactor);
 int peek_command(const Arguments& arguments, Redactor& redactor);
 int list_runs_command(const Arguments& arguments, Redactor& redactor);
 int show_run_command(const Arguments& arguments, Redactor& redactor);

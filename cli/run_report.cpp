@@ -72,7 +72,8 @@ std::string explain_failure(engine::History& history, const engine::RunRecord& r
   const std::vector<ActivityRecord> records = history.activities(run);
   const ActivityRecord* failed = culprit(records, std::nullopt, run.message);
   if (!failed) return cat("\n", stream.paint(run.message, Colour::Red), "\n");
-  if (iequals(failed->type, "ExecutePipeline") && failed->output["pipelineRunId"].is_string()) {
+  if (is_one_of(failed->type, pipelines::calling_types) &&
+      failed->output["pipelineRunId"].is_string()) {
     std::string inner =
         explain_failure(history, history.find(failed->output["pipelineRunId"].string()), stream);
     if (!inner.empty()) return inner;

@@ -4,6 +4,7 @@
 #include "copy/rest.hpp"
 #include "copy/script_order.hpp"
 #include "copy/spool.hpp"
+#include "copy/table_engine.hpp"
 #include "copy/table_sink.hpp"
 #include "core/time_parser.hpp"
 
@@ -67,7 +68,11 @@ void Copier::run() {
   on_side(Side::Sink, [&] {
     if (sink_) return to_files();
 
-    plan_.to.table() ? to_table() : to_rest();
+    if (plan_.to.delta() || !plan_.change_keys.empty()) {
+      to_engine();
+    } else {
+      plan_.to.table() ? to_table() : to_rest();
+    }
     if (files_) count_read(files_->files());
   });
 }
@@ -88,8 +93,10 @@ void Copier::count_read(Files files) {
 Copier::Reader Copier::reader(Shape shape, bool prefers_text, std::optional<Files> files) {
   shape.prefers_text = prefers_text;
   return [this, shape = std::move(shape), files](RowSink& sink) {
-    on_side(Side::Source,
-            [&] { files ? files_->read(*files, shape, sink) : source_->read(shape, sink); });
+    const Reader read = [&](RowSink& next) {
+      files ? files_->read(*files, shape, next) : source_->read(shape, next);
+    };
+    on_side(Side::Source, [&] { transfer_.sift ? transfer_.sift(read, sink) : read(sink); });
   };
 }
 
@@ -126,6 +133,13 @@ void Copier::to_rest() {
   rows.replay(counted);
   verify_rows();
   writer->commit();
+}
+
+void Copier::to_engine() {
+  const auto writer =
+      transfer_.connections.kept<TableEngine>().open_sink(transfer_, plan_.to, plan_.change_keys);
+  const Target target{.columns = writer->existing_columns()};
+  move_rows(reader(shape_for(false), !target.columns.empty()), target, *writer);
 }
 
 void Copier::to_table() {

@@ -42,7 +42,7 @@ public:
 
 private:
   // Hands the source's rows to a sink: all of them, or those of some files.
-  using Reader = std::function<void(RowSink&)>;
+  using Reader = Transfer::Read;
 
   // copier.cpp
   [[nodiscard]] Shape shape_for(bool takes_documents) const;
@@ -53,6 +53,7 @@ private:
   void count_read(Files files);
   void to_rest();
   void to_table();
+  void to_engine();
 
   // copier_to_files.cpp
   [[nodiscard]] bool merges() const;

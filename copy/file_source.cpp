@@ -103,6 +103,7 @@ FileSource::FileSource(Transfer& transfer, const Endpoint& endpoint,
 
   store_ = transfer.connections.store(endpoint.service, transfer.stop);
   selection_ = chosen ? std::move(*chosen) : select_files(*store_, place_.location, place_.filter);
+  if (transfer.takes_file) std::erase_if(selection_.files, std::not_fn(transfer.takes_file));
 }
 
 void FileSource::expect_passes(std::int64_t passes) {

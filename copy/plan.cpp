@@ -106,8 +106,49 @@ void check_mappings(const CopyPlan& plan) {
   }
 }
 
+// Each of these would lose the rows of earlier runs, or could not tell which rows are new.
+void check_increment(const CopyPlan& plan) {
+  const bool has_column = !plan.increment->column.empty();
+  const FileEndpoint* from = plan.from.files();
+  const FileEndpoint* to = plan.to.files();
+  const auto refuse_if = [](bool holds, std::string_view what) {
+    if (holds) throw unsupported(cat("an incremental Copy job ", what));
+  };
+
+  refuse_if(plan.from.web_call() || plan.to.rest(), "from or to an address on the web");
+  refuse_if(from && has_column, "that goes by a column of files");
+  refuse_if(plan.from.delta() && !has_column, "from a lakehouse's table with no column to go by");
+  refuse_if(!from && !has_column && to, "that writes captured changes to files");
+  refuse_if(!from && !has_column && !plan.from.added_columns.empty(),
+            "that adds columns to captured changes");
+  refuse_if(to && (to->layout == Layout::Flatten || to->max_rows > 0),
+            "whose files get generated names");
+  refuse_if((plan.to.table() && plan.to.table()->empties) ||
+                (plan.to.delta() && plan.to.delta()->replaces),
+            "that overwrites its destination");
+}
+
+void read_job(const Properties& job, CopyPlan& plan) {
+  const std::string key = job.text("key");
+  const bool truncates = job.flag("truncatesFirst");
+  if (!job.flag("isIncremental")) {
+    if (truncates) plan.empty_sink_first();
+    return;
+  }
+
+  const Properties changes = job.child("changeDataSettings");
+  std::ignore = changes.choice("readMethod", "SnapshotPlusIncremental");
+  const std::vector<Properties> columns = changes.children("columns");
+  if (columns.size() > 1) changes.reject("columns", "at most one column");
+
+  plan.increment = {key, columns.empty() ? "" : columns[0].required_text("name"), truncates};
+  for (const Properties& column : columns) pass_over_tuning(column, Owner::Mapping);
+  check_increment(plan);
+}
+
 bool is_repeatable(const TableEndpoint& sink) {
   if (!sink.procedure.empty()) return false;
+  if (sink.empties && sink.script.empty()) return true;
 
   // An upsert lands on its own keys again.
   if (sink.script.empty()) return sink.upsert_keys.has_value();
@@ -151,8 +192,15 @@ bool CopyPlan::may_copy_bytes() const {
 
 bool CopyPlan::is_repeatable() const {
   if (!from.only_reads() || to.varies) return false;
+  if (increment) return true;
+  if (to.delta()) return to.delta()->replaces || !to.delta()->upsert_keys.empty();
   if (to.table()) return copy::is_repeatable(*to.table());
   return to.files() && copy::is_repeatable(*to.files(), from.files());
+}
+
+void CopyPlan::empty_sink_first() {
+  if (auto* table = std::get_if<TableEndpoint>(&to.place)) table->empties = true;
+  if (auto* delta = std::get_if<DeltaEndpoint>(&to.place)) delta->replaces = true;
 }
 
 CopyPlan bind_copy(const Binder& binder, const std::string& name, const Properties& settings) {
@@ -174,6 +222,7 @@ CopyPlan bind_copy(const Binder& binder, const std::string& name, const Properti
     settings.child("sink").refuse_unread();
     check_ends(plan);
     read_log(binder, name, settings, plan);
+    if (settings.has("copyJob")) read_job(settings.child("copyJob"), plan);
   });
 
   read_tolerance(settings, plan);

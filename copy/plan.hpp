@@ -36,6 +36,13 @@ struct LogPlace {
   std::string folder;  // The log goes below it, into a folder named for the activity run.
 };
 
+// Of a Copy job's table that takes only what is new.
+struct IncrementRules {
+  std::string key;     // Of its mark.
+  std::string column;  // With none, it goes by files' times, or by change data capture.
+  bool truncates_first = false;
+};
+
 // All that a Copy is to do.
 struct CopyPlan {
   // Whether files go across as they are, unless several must become one. If not, rows are read
@@ -43,10 +50,14 @@ struct CopyPlan {
   [[nodiscard]] bool may_copy_bytes() const;
   // Whether a second attempt leaves the same rows as a single one would.
   [[nodiscard]] bool is_repeatable() const;
+  // Has a sink that is a table lose its rows as it gets the new ones.
+  void empty_sink_first();
 
   Endpoint from;
   Endpoint to;
   Translator translator;
+  std::optional<IncrementRules> increment;
+  std::vector<std::string> change_keys;  // If the rows are changes, what they are applied by.
 
   bool skips_bad_rows = false;
   bool skips_missing_files = true;

@@ -3,6 +3,7 @@
 #include "connectors/rows/json_rows.hpp"
 #include "copy/file_source.hpp"
 #include "copy/rest.hpp"
+#include "copy/table_engine.hpp"
 
 namespace weir::copy {
 namespace {
@@ -37,6 +38,8 @@ private:
 
 std::unique_ptr<Source> open_source(Transfer& transfer, const Endpoint& endpoint) {
   if (endpoint.table()) return open_table_source(transfer, endpoint, false);
+  if (endpoint.delta())
+    return transfer.connections.kept<TableEngine>().open_source(transfer, endpoint);
   if (endpoint.rest()) return open_rest_source(transfer, endpoint);
   return std::make_unique<FileSource>(transfer, endpoint);
 }

@@ -18,6 +18,8 @@ auto reporting(Work work) {
   }
 }
 
+TableName receipts() { return {"", "weir_copy_job_receipts"}; }
+
 }  // namespace
 
 TableSink::TableSink(Transfer& transfer, const Endpoint& endpoint)
@@ -39,6 +41,9 @@ void TableSink::prepare() {
   reporting([&] {
     if (needs_transaction()) database_->begin_transaction();
     if (has_script()) database_->execute_in_transaction(table_.script);
+    if (table_.empties && database_->has_table(table_.name))
+      database_->execute_in_transaction(database_->truncation(table_.name));
+    if (!table_.receipt.owner.empty()) leave_receipt();
     how_.stamps = transfer_.stamps;
     rows_ = table_.procedure.empty()
                 ? database_->write_to(table_.name, how_)
@@ -48,6 +53,31 @@ void TableSink::prepare() {
                                       table_.table_parameter, table_.parameters},
                                      how_);
   });
+}
+
+void TableSink::leave_receipt() {
+  const std::string table = database_->quote(receipts());
+  const std::string owner = enclose(table_.receipt.owner, '\'', '\'');
+  if (!database_->has_table(receipts()))
+    database_->execute_in_transaction(
+        cat("CREATE TABLE ", table, " (mark varchar(64), receipt bigint)"));
+  database_->execute_in_transaction(cat("DELETE FROM ", table, " WHERE mark = ", owner));
+  database_->execute_in_transaction(
+      cat("INSERT INTO ", table, " VALUES (", owner, ", ", table_.receipt.number, ")"));
+}
+
+std::optional<std::int64_t> receipt_in(Transfer& transfer, const Endpoint& sink,
+                                       const std::string& owner) {
+  const auto database =
+      transfer.connections.database(sink.service, transfer.stop, transfer.reporter);
+  if (!database->has_table(receipts())) return std::nullopt;
+
+  FirstRow found;
+  std::vector<SqlParameter> none;
+  database->execute(cat("SELECT receipt FROM ", database->quote(receipts()),
+                        " WHERE mark = ", enclose(owner, '\'', '\'')),
+                    none, found);
+  return found.values.empty() ? std::nullopt : parse_integer(found.values[0]);
 }
 
 void TableSink::begin(const Schema& schema) {

@@ -14,7 +14,8 @@ public:
   [[nodiscard]] bool creates_table() const { return creates_table_; }
   // Whether it has more to do than to write rows.
   [[nodiscard]] bool needs_transaction() const {
-    return has_script() || creates_table_ || !table_.procedure.empty();
+    return has_script() || creates_table_ || !table_.procedure.empty() || table_.empties ||
+           !table_.receipt.owner.empty();
   }
   [[nodiscard]] Database& database() const { return *database_; }
   // Comes before all that follows. If it needs a transaction, it begins one, which
@@ -27,6 +28,7 @@ public:
   void commit() override;
 
 private:
+  void leave_receipt();
   void refuse_null(const Batch& batch) const;
 
   Transfer& transfer_;
@@ -38,5 +40,9 @@ private:
   std::unique_ptr<Database> database_;
   std::unique_ptr<RowWriter> rows_;
 };
+
+// The number of the last receipt that its database has from this owner.
+std::optional<std::int64_t> receipt_in(Transfer& transfer, const Endpoint& sink,
+                                       const std::string& owner);
 
 }  // namespace weir::copy

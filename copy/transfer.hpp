@@ -19,6 +19,10 @@ struct Transfer {
   std::function<void()> on_progress = [] {};
   // Set if incompatible rows are to be skipped. It gets the fault and the row.
   std::function<void(const Error&, std::string_view)> skip_row;
+  // Set if only what is new is wanted. Rows reach the sink through the second.
+  using Read = std::function<void(RowSink&)>;
+  std::function<bool(const SelectedFile&)> takes_file;
+  std::function<void(const Read&, RowSink&)> sift;
   std::vector<Ticks> stamps;  // As TableWrite has them.
 
   std::atomic<std::int64_t> rows_read = 0;

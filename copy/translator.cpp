@@ -144,6 +144,11 @@ Translator Translator::read(const Properties& written) {
   for (const auto& [from, to] : read_pairs(written, "schemaMapping"))
     mappings.push_back({{JsonPath::parse(from)}, {named(to)}});
 
+  // Fabric's way to make columns of nested values, where no mapping names them.
+  if (!mappings.empty() &&
+      !written.child("columnFlattenSettings").flag("expandArrayIntoMultipleRows"))
+    written.pass_over("columnFlattenSettings");
+
   const auto sink_ordinal = [](const Mapping& mapping) { return mapping.sink.ordinal; };
   if (!std::ranges::contains(mappings, std::size_t{0}, sink_ordinal))
     std::ranges::stable_sort(mappings, {}, sink_ordinal);

@@ -154,6 +154,8 @@ constexpr DiagnosticKind kinds[] = {
      "A hash has a value of a type whose bytes in ADF are not known."},
     {Notice::DeltaUpkeepFailed, "delta-upkeep-failed",
      "A Delta table was written, but not checkpointed, compacted or vacuumed."},
+    {Notice::TableNotInEndpoint, "table-not-in-endpoint",
+     "A lakehouse's table could not be read, so its SQL endpoint does not have it."},
     {Notice::DeltaTypeDiffers, "delta-type-differs",
      "A column's type is not the Delta table's, but every value fits."},
     {Notice::SqlModuleLimited, "sql-module-limited",
@@ -191,6 +193,8 @@ constexpr DiagnosticKind kinds[] = {
      "A Delete has a time window and no wildcard, which ADF does not support."},
     {Risk::HashCollides, "hash-collides",
      "A flow hashes several values, and rows that differ can have the same hash."},
+    {Risk::NotebookWithoutCode, "notebook-without-code",
+     "A Fabric notebook is in the repository, but its file of code is not."},
 };
 
 }  // namespace

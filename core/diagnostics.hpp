@@ -89,6 +89,7 @@ enum class Notice : std::uint8_t {
   ColumnRepeated,
   HashMayDiffer,
   DeltaUpkeepFailed,
+  TableNotInEndpoint,
   DeltaTypeDiffers,
   SqlModuleLimited,
   SqlTypeLacking,
@@ -112,6 +113,7 @@ enum class Risk : std::uint8_t {
   SecretInDefinition,
   DeleteWindowAlone,
   HashCollides,
+  NotebookWithoutCode,
 };
 
 using Code = std::variant<Loss, Notice, Risk>;

@@ -77,7 +77,9 @@ Endpoint bind_source(const Binder& binder, const Dataset& dataset, const Propert
   source.added_columns = read_added_columns(settings);
   pass_over_tuning(settings, Owner::Source);
 
-  if (is_table(dataset)) {
+  if (is_lakehouse_table(dataset)) {
+    source.place = bind_lakehouse_source(binder, dataset, settings);
+  } else if (is_table(dataset)) {
     source.place = bind_table_source(binder, dataset, settings);
   } else if (is_rest(dataset)) {
     source.place = bind_rest_source(binder, dataset, settings);
@@ -97,7 +99,9 @@ Endpoint bind_sink(const Binder& binder, const Dataset& dataset, const Propertie
   Endpoint sink = endpoint_of(dataset);
   pass_over_tuning(settings, Owner::Sink);
 
-  if (is_table(dataset)) {
+  if (is_lakehouse_table(dataset)) {
+    sink.place = bind_lakehouse_sink(binder, dataset, settings);
+  } else if (is_table(dataset)) {
     sink.place = bind_table_sink(binder, dataset, settings);
   } else if (is_rest(dataset)) {
     sink.place = bind_rest_sink(binder, dataset, settings);
@@ -117,7 +121,10 @@ Endpoint bind_place(const Binder& binder, const Dataset& dataset, const Properti
   }
 
   Endpoint found = endpoint_of(dataset);
-  if (is_table(dataset)) {
+  if (is_lakehouse_table(dataset)) {
+    if (errand == Errand::Find) throw unsupported("waiting for a lakehouse's table");
+    found.place = bind_lakehouse_table(binder, dataset);
+  } else if (is_table(dataset)) {
     found.place = bind_table(binder, dataset);
   } else {
     binder.require_store(dataset.service);
@@ -136,7 +143,9 @@ Endpoint bind_for_flow(const Binder& binder, const Dataset& dataset, FlowUse use
   }
 
   Endpoint found = endpoint_of(dataset);
-  if (is_table(dataset)) {
+  if (is_lakehouse_table(dataset)) {
+    found.place = bind_lakehouse_table(binder, dataset);
+  } else if (is_table(dataset)) {
     found.place = bind_table(binder, dataset);
   } else if (iequals(dataset.type, "Delta")) {
     found.place = DeltaEndpoint{read_location(dataset)};

@@ -62,6 +62,9 @@ enum class Errand : std::uint8_t {
 Endpoint bind_place(const Binder& binder, const Dataset& dataset, const Properties& settings,
                     Errand errand);
 
+// A request to an address within a service, or within the one that weir.yaml binds it to.
+WebCall call_through(const Binder& binder, Service service, const std::string& relative);
+
 // A bound of a time window, if it is set.
 std::optional<Ticks> read_moment(const Properties& owner, std::string_view key);
 

@@ -1,6 +1,7 @@
 #include "datasets/definitions.hpp"
 
 #include "core/json.hpp"
+#include "pipelines/fabric/loader.hpp"
 
 namespace weir::datasets {
 namespace {
@@ -39,6 +40,28 @@ bool may_vary(const pipelines::Resource& resource) {
   return resource.properties.varies() || resource.properties.calls("variables");
 }
 
+// Fabric lets an expression give the id of a lakehouse, a warehouse or a connection.
+Service chosen_service(const Value& known, const Value& given) {
+  const std::string id = to_text(given["id"]);
+  for (const std::string& key : {id, to_text(given["name"])}) {
+    const std::string& name = known["names"][key].string();
+    const Value& own = known["services"][name];
+    if (!own.is_null())
+      return {name, own["type"].string(), Properties(own["typeProperties"], name)};
+  }
+
+  if (id.empty()) {
+    throw Error("InvalidSetting", "The expression for the id of a connection or an item is empty.")
+        .needing(Need::Value);
+  }
+
+  const std::string& type = given["kind"].string();
+  const Value database = to_text(given["database"]);
+  return {lower(id), type,
+          Properties(pipelines::fabric::properties_of_unknown(type, lower(id), database), id),
+          pipelines::fabric::takes_database(type) ? Object{{"database", database}} : Object()};
+}
+
 }  // namespace
 
 Reference Reference::read(const Properties& written) {
@@ -51,8 +74,11 @@ Service Resolver::service(const Reference& reference) const {
 
   const auto [resource, parameters, properties] =
       resolve(pipelines::Kind::LinkedService, reference);
-  // In a run, several threads may read these, so they are not tracked there.
   const Value& own = properties["typeProperties"];
+  if (resource.type == pipelines::fabric::chosen_at_run_time)
+    return chosen_service(own, parameters);
+
+  // In a run, several threads may read these, so they are not tracked there.
   const Properties settings =
       has_unknowns() ? Properties::tracked(own, resource.name, {resource.where.file, true})
                      : Properties(own, resource.name);

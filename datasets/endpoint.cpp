@@ -27,6 +27,11 @@ bool Endpoint::only_reads() const {
   return !web_call() || web_call()->method == "GET";
 }
 
+Endpoint with_query(Endpoint table, std::string query) {
+  std::get<TableEndpoint>(table.place).query = std::move(query);
+  return table;
+}
+
 std::string qualified_name(const TableName& name) {
   return name.schema.empty() ? name.table : cat(name.schema, ".", name.table);
 }

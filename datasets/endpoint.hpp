@@ -47,6 +47,12 @@ struct FileEndpoint {
   std::optional<Error> refusal_of_rows;
 };
 
+// What a sink commits with its rows, so that it can be told after a crash whether they arrived.
+struct Receipt {
+  std::string owner;  // Empty for none.
+  std::int64_t number = 0;
+};
+
 struct TableEndpoint {
   [[nodiscard]] bool reads_whole_table() const { return query.empty() && procedure.empty(); }
 
@@ -64,6 +70,8 @@ struct TableEndpoint {
   std::string table_type;  // In which its procedure takes the rows, as `table_parameter`.
   std::string table_parameter;
   bool creates_missing = false;
+  bool empties = false;
+  Receipt receipt;
   std::optional<std::vector<std::string>> upsert_keys;  // Empty stands for the primary key.
   bool refuses_null = false;  // ADF would put its type's default in its place.
 };
@@ -75,9 +83,23 @@ struct RestEndpoint {
   std::int64_t rows_per_request = 0;
 };
 
+// A data flow has options of its own in place of all but the location.
 struct DeltaEndpoint {
   FileLocation location;
+  bool is_in_lakehouse = false;
+
+  // Of a source that is to be read as it was.
+  std::optional<std::int64_t> version;
+  std::optional<Ticks> moment;
+
+  // Of a sink.
+  bool replaces = false;  // The rows and the columns.
+  std::vector<std::string> upsert_keys;
+  std::vector<std::string> partition_columns;
+  Receipt receipt;
 };
+
+using Place = std::variant<FileEndpoint, TableEndpoint, RestEndpoint, DeltaEndpoint>;
 
 // A column that a source adds to each of its rows.
 struct AddedColumn {
@@ -108,7 +130,7 @@ struct Endpoint {
 
   std::string name;  // Of its dataset.
   Service service;
-  std::variant<FileEndpoint, TableEndpoint, RestEndpoint, DeltaEndpoint> place;
+  Place place;
   std::vector<AddedColumn> added_columns;
   bool varies = false;  // It may point somewhere else each time that it is bound.
 
@@ -120,6 +142,9 @@ struct Endpoint {
     Value columns;  // What it declares: a list of columns, or the schema of a document.
   } origin;
 };
+
+// The same table's service, asked for other rows.
+Endpoint with_query(Endpoint table, std::string query);
 
 // As in dbo.Orders.
 std::string qualified_name(const TableName& name);

@@ -31,6 +31,15 @@ TableEndpoint bind_table_source(const Binder& binder, const Dataset& dataset,
 TableEndpoint bind_table_sink(const Binder& binder, const Dataset& dataset,
                               const Properties& settings);
 
+// lakehouse.cpp
+bool is_lakehouse_table(const Dataset& dataset);
+DeltaEndpoint bind_lakehouse_table(const Binder& binder, const Dataset& dataset);
+// With a query, it reads the lakehouse's SQL endpoint.
+Place bind_lakehouse_source(const Binder& binder, const Dataset& dataset,
+                            const Properties& settings);
+DeltaEndpoint bind_lakehouse_sink(const Binder& binder, const Dataset& dataset,
+                                  const Properties& settings);
+
 // rest.cpp
 RestEndpoint bind_rest_source(const Binder& binder, const Dataset& dataset,
                               const Properties& settings);

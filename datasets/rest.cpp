@@ -7,9 +7,19 @@
 
 namespace weir::datasets {
 
+WebCall call_through(const Binder& binder, Service service, const std::string& relative) {
+  const pipelines::Binding* binding = binder.connections.config().binding(service.name);
+  if (binding && binding->kind == "url") {
+    Object properties = service.properties.members();
+    properties.set("url", pipelines::expand_environment(binding->target));
+    service.properties = Properties(properties, service.name);
+  }
+  return WebCall::to(service, relative);
+}
+
 WebCall bind_call(const Binder& binder, const Service& service, const std::string& relative,
                   const Layers& settings, std::string_view methods) {
-  WebCall call = WebCall::to(service, relative);
+  WebCall call = call_through(binder, service, relative);
 
   // The service's own headers are its credentials, so they have the last word.
   call.headers.insert_range(call.headers.begin(),

@@ -171,6 +171,7 @@ TableEndpoint bind_table_sink(const Binder& binder, const Dataset& dataset,
   sink.script = settings.text("preCopyScript");
   sink.sql_line = settings["preCopyScript"].line();
   sink.creates_missing = settings.choice("tableOption", "none autoCreate") == "autoCreate";
+  sink.empties = settings.flag("emptiesTable");
   sink.upsert_keys = read_upsert(settings);
   if (const TableLike* object = table_like(dataset)) {
     pass_over_tuning(settings, Owner::TableLike);

@@ -17,9 +17,16 @@ Object describe_written(const Endpoint& sink, const std::string& file) {
 Endpoint endpoint_written(const pipelines::Program& program, const Connections& connections,
                           const Value& written, Ticks now) {
   Reference service = Reference::read(Properties(written["service"]));
-  service.is_sql_pool = !program.linked_services.contains(service.name);
+  // An expression may have chosen one that the run did not link.
+  const auto kind = pipelines::Kind::LinkedService;
+  const bool is_linked = program.linked_services.contains(service.name);
+  const bool is_elsewhere = !is_linked && connections.factory()->has(kind, service.name);
+  const pipelines::Program other =
+      is_elsewhere ? link(*connections.factory(), connections.config(), kind, service.name)
+                   : pipelines::Program();
+  service.is_sql_pool = !is_linked && !is_elsewhere;
 
-  const ProgramResolver resolver(program, now);
+  const ProgramResolver resolver(is_elsewhere ? other : program, now);
   const Dataset dataset{.name = written["label"].string(),
                         .type = written["type"].string(),
                         .properties = Properties(written["properties"]),

@@ -250,6 +250,7 @@ void Run::describe_start(const Start& start, const Parent* parent, const Object&
                 {"TriggerName", cause.trigger},
                 {"TriggerId", cause.id},
                 {"TriggerTime", time}};
+  for (const auto& [name, value] : pipeline_.system_variables) system.set(name, value);
   if (parent) {
     record_.parent_id = parent_->id();
     invoked_by.add("pipelineName", parent_->pipeline_.name);

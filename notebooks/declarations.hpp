@@ -13,6 +13,8 @@ struct Declarations {
 
   Addresses mounts;   // By mount point.
   Addresses schemas;  // By name, as Spark has it. An address that only a run knows is empty.
+  // The names that notebooks give beside the ids of their default lakehouses.
+  std::map<std::string, std::string> lakehouses;
 
   void read(std::string_view code);
 };

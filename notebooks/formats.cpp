@@ -54,9 +54,10 @@ std::vector<WrittenCell> databricks_cells(const std::vector<std::string>& lines)
   return cells;
 }
 
-// A section of metadata belongs to the cell before it.
-std::vector<WrittenCell> fabric_cells(const std::vector<std::string>& lines) {
-  std::vector<WrittenCell> cells;
+// A section of metadata belongs to the cell before it, and the first to the whole notebook.
+void read_fabric_source(const std::vector<std::string>& lines, WrittenNotebook& notebook) {
+  std::vector<WrittenCell>& cells = notebook.cells;
+  std::string own;
   std::vector<std::string> metadata;
   std::string section;
   for (std::size_t i = 1; i < lines.size(); ++i) {
@@ -69,8 +70,8 @@ std::vector<WrittenCell> fabric_cells(const std::vector<std::string>& lines) {
       metadata.emplace_back();
     } else if (section.ends_with("CELL")) {
       add_line(cells.back(), unmasked(lines[i]), i);
-    } else if (section == "METADATA" && !cells.empty() && comment.starts_with("META ")) {
-      metadata.back() += comment.substr(5);
+    } else if (section == "METADATA" && comment.starts_with("META ")) {
+      (cells.empty() ? own : metadata.back()) += comment.substr(5);
     }
   }
 
@@ -79,7 +80,7 @@ std::vector<WrittenCell> fabric_cells(const std::vector<std::string>& lines) {
     cells[i].language = about["language"].string();
     if (about["frozen"].boolean()) cells[i].text.clear();
   }
-  return cells;
+  if (!own.empty()) notebook.metadata = parse_loose_json(own);
 }
 
 // Jupyter's own format, which Synapse wraps in `properties`.
@@ -91,6 +92,7 @@ WrittenNotebook jupyter_notebook(const Value& json) {
   const Value& about = body["metadata"];
   WrittenNotebook notebook{about[cat(databricks, "notebook")]["language"].string()};
   if (notebook.language.empty()) notebook.language = about["language_info"]["name"].string();
+  notebook.metadata = about;
 
   for (const Value& given : body["cells"].array()) {
     const Value& own = given["metadata"];
@@ -138,7 +140,7 @@ WrittenNotebook read_cells(std::string_view text, const std::string& extension) 
   } else if (header_of(text) == databricks_header) {
     notebook.cells = databricks_cells(lines_of(text));
   } else if (header_of(text) == fabric_header) {
-    notebook.cells = fabric_cells(lines_of(text));
+    read_fabric_source(lines_of(text), notebook);
   } else {
     notebook.cells = {{.text = join(lines_of(text), "\n"), .number = 1, .line = 1}};
   }

@@ -26,7 +26,62 @@ Object place_of(const Connections& connections, const Service& service, const st
                        connections.kind_of(service),
                        ", and weir does not support that in a notebook. Bind it to a folder."));
   }
-  return {{"folder", connections.store(service)->local_file(path).value().string()}};
+  const auto folder = connections.store(service)->local_file(path);
+  if (folder) return {{"folder", folder->string()}};
+  return refusal(cat("The shortcut '", path, "' of '", service.name, "' leads to a real store, ",
+                     "and weir does not support that in a notebook. Bind it to a folder."));
+}
+
+Object describe_lakehouse(const Connections& connections, const Service& service) {
+  const Properties& own = service.properties;
+  Object shortcuts;
+  for (const Value& shortcut : own["shortcuts"].array()) {
+    const std::string path = connectors::join_path({shortcut["path"].string()});
+    shortcuts.set(path, place_of(connections, service, path));
+  }
+
+  Object lakehouse = place_of(connections, service, "");
+  lakehouse.add("name", service.name);
+  lakehouse.add("displayName", own.text("database", service.name));
+  lakehouse.add("id", own.text("id", service.name));
+  lakehouse.add("schema", own.text("defaultSchema"));
+  lakehouse.add("shortcuts", shortcuts);
+  return lakehouse;
+}
+
+// Each under all that it goes by, in lower case.
+Object lakehouses_of(const Connections& connections, const Declarations& declared) {
+  Object all;
+  for (const auto& [name, binding] : connections.config().linked_services) {
+    const bool is_only_bound = !connections.factory()->has(pipelines::Kind::LinkedService, name);
+    if (is_only_bound && binding.kind == "folder")
+      all.set(lower(name), describe_lakehouse(connections, {name, "Lakehouse"}));
+  }
+
+  std::map<std::string, std::vector<Object>> by_other_names;
+  connections.for_each_service([&](const Service& service) {
+    if (!iequals(service.type, "Lakehouse")) return;
+    const Object lakehouse = describe_lakehouse(connections, service);
+    all.set(lower(service.name), lakehouse);
+    for (const char* key : {"database", "id", "logicalId"})
+      by_other_names[lower(service.properties.text(key))].push_back(lakehouse);
+  });
+  for (auto& [name, found] : by_other_names) {
+    if (name.empty() || all.find_exact(name)) continue;
+    if (found.size() > 1) {
+      found[0] = refusal(
+          cat("Several lakehouses go by '", name, "'. Pass -C with one workspace's folder."));
+      for (const char* key : {"name", "displayName", "id"}) found[0].add(key, name);
+    }
+    all.add(name, found[0]);
+  }
+
+  for (const auto& [id, name] : declared.lakehouses) {
+    if (all.find(id)) continue;
+    if (!all.find(name)) all.add(lower(name), describe_lakehouse(connections, {name, "Lakehouse"}));
+    all.add(lower(id), Value(*all.find(name)));
+  }
+  return all;
 }
 
 class Accounts {
@@ -142,7 +197,9 @@ void publish_lake(const Connections& connections, const Library& library) {
                     {"others", accounts.others()},
                     {"mounts", mounts},
                     {"declared", declared},
-                    {"schemas", schemas}};
+                    {"schemas", schemas},
+                    {"lakehouses", lakehouses_of(connections, declarations)},
+                    {"storage", (connections.state() / "storage").string()}};
 
   // Other notebooks are reading it.
   const Path folder = spark::notebook_folder(connections);

@@ -63,6 +63,12 @@ void prefer(Entries& entries, Test test) {
   if (std::ranges::any_of(entries, test)) std::erase_if(entries, std::not_fn(test));
 }
 
+Value default_lakehouse(const WrittenNotebook& notebook) {
+  const Value& newer = notebook.metadata["dependencies"]["lakehouse"];
+  const Value& own = newer.is_null() ? notebook.metadata["trident"]["lakehouse"] : newer;
+  return Object{{"id", own["default_lakehouse"]}, {"name", own["default_lakehouse_name"]}};
+}
+
 std::string name_in(const Path& file) try {
   return parse_json(read_text_file(file))["name"].string();
 } catch (const Error&) {
@@ -71,7 +77,8 @@ std::string name_in(const Path& file) try {
 
 }  // namespace
 
-Library::Library(const pipelines::Config& config) : config_(config) {
+Library::Library(const pipelines::Config& config, const pipelines::fabric::Items& items)
+    : config_(config), items_(items) {
   scan(config.repository, 0);
   for (const auto& [prefix, target] : config.notebooks.folders) {
     const Path place = fs::weakly_canonical(config.folder / target);
@@ -166,6 +173,26 @@ Library::Entries Library::by_suffix(const Name& name) const {
   return found;
 }
 
+Library::Entries Library::of_item(const Name& name, const Path& caller) const {
+  const Path root = fs::weakly_canonical(items_.root());
+  const auto* item = items_.resolve("Notebook", name.path, name.path,
+                                    caller.empty() ? name.asker : caller.lexically_relative(root));
+  if (!item) return {};
+
+  Entries found;
+  for (const Entry& entry : entries_) {
+    if (entry.file.parent_path() == root / item->folder) found.push_back(&entry);
+  }
+  prefer(found, [](const Entry* entry) { return entry->file.stem() == "notebook-content"; });
+  prefer(found, [](const Entry* entry) { return !has_extension(entry->file, ".ipynb"); });
+  if (!found.empty()) return found;
+  throw Error("NotebookWithoutCode",
+              cat("The notebook '", item->display_name,
+                  "' has no notebook-content file, so a run fails there."),
+              "commit it from Fabric, or give the activity a stand-in")
+      .needing(Need::StandIn);
+}
+
 Library::Entry Library::find(const Name& name, const Path& caller) const {
   const auto only = [&](const Entries& found) {
     if (found.size() != 1) throw not_one(name, found);
@@ -185,7 +212,8 @@ Library::Entry Library::find(const Name& name, const Path& caller) const {
     if (iequals(name.path, prefix)) mapped = place;
     if (istarts_with(name.path, prefix + "/")) mapped = place / name.path.substr(prefix.size() + 1);
   }
-  return only(mapped ? at(fs::weakly_canonical(*mapped), name) : by_suffix(name));
+  if (mapped) return only(at(fs::weakly_canonical(*mapped), name));
+  return only(name.platform == Platform::Fabric ? of_item(name, caller) : by_suffix(name));
 }
 
 std::string Library::label(const Entry& entry) const {
@@ -230,6 +258,14 @@ Notebook Library::open(const Name& name, const Path& caller) const {
                 {notebook.name, error.where.line});
   }
   notebook.cells = interpret(written, notebook.name);
+  if (name.platform != Platform::Fabric) return notebook;
+
+  for (const pipelines::fabric::Item& item : items_.all()) {
+    if (entry.file.parent_path().filename() == item.folder.filename())
+      notebook.display_name = item.display_name;
+  }
+  notebook.lakehouse = default_lakehouse(written);
+  notebook.has_spark = written.metadata["kernel_info"]["name"] != Value("jupyter");
   return notebook;
 }
 
@@ -254,12 +290,17 @@ Declarations Library::declarations() const {
     try {
       if (!is_notebook(entry, Platform::Synapse)) continue;
       const std::string text = entry.archived ? *entry.archived : read_text_file(entry.file);
-      if (!text.contains("fs.mount") && !lower(text).contains("location")) continue;
+      if (!text.contains("fs.mount") && !lower(text).contains("location") &&
+          !text.contains("default_lakehouse"))
+        continue;
 
+      const WrittenNotebook written = read_cells(text, entry.file.extension());
       std::string code;
-      for (const WrittenCell& cell : read_cells(text, entry.file.extension()).cells)
-        code += cell.text + "\n";
+      for (const WrittenCell& cell : written.cells) code += cell.text + "\n";
       all.read(code);
+      const Value lakehouse = default_lakehouse(written);
+      if (!lakehouse["id"].string().empty() && !lakehouse["name"].string().empty())
+        all.lakehouses[lakehouse["id"].string()] = lakehouse["name"].string();
     } catch (const Error&) {
       continue;  // A broken notebook stops only what runs it.
     }

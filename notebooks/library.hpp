@@ -3,6 +3,7 @@
 #include "notebooks/declarations.hpp"
 #include "notebooks/notebook.hpp"
 #include "pipelines/config.hpp"
+#include "pipelines/fabric/items.hpp"
 
 namespace weir::notebooks {
 
@@ -11,12 +12,13 @@ struct Name {
   Platform platform = Platform::Databricks;
   std::string path;        // In the service's workspace, which is laid out unlike the repository.
   bool is_script = false;  // A Python file, with its extension.
+  Path asker;              // In Fabric, where `path` is an id or a name, the file that gives it.
 };
 
 // The notebooks of a repository. It lists the files once, and reads each when it is asked for.
 class Library {
 public:
-  explicit Library(const pipelines::Config& config);
+  Library(const pipelines::Config& config, const pipelines::fabric::Items& items);
 
   // Throws unless just one file is meant, and weir can run it. `caller` is the notebook that a
   // relative path starts from.
@@ -39,11 +41,13 @@ private:
   [[nodiscard]] static bool is_notebook(const Entry& entry, Platform platform);
   [[nodiscard]] Entries at(const Path& wanted, const Name& name) const;
   [[nodiscard]] Entries by_suffix(const Name& name) const;
+  [[nodiscard]] Entries of_item(const Name& name, const Path& caller) const;
   [[nodiscard]] Entry find(const Name& name, const Path& caller) const;
   [[nodiscard]] std::string label(const Entry& entry) const;
   [[nodiscard]] Error not_one(const Name& name, const Entries& found) const;
 
   const pipelines::Config& config_;
+  const pipelines::fabric::Items& items_;
   std::vector<Entry> entries_;
 };
 

@@ -137,8 +137,11 @@ std::vector<Cell> interpret_cell(const WrittenCell& written, const std::string& 
   const std::optional<Kind> kind = kind_of(language);
   if (!kind) return {};
   cell.kind = *kind;
-  if (kind == Kind::Configure && cell.text.contains('{'))
-    cell.arguments = parse_loose_json(cell.text.substr(cell.text.find('{')))["conf"].object();
+  if (kind == Kind::Configure && cell.text.contains('{')) {
+    const Value settings = parse_loose_json(cell.text.substr(cell.text.find('{')));
+    cell.arguments = settings["conf"].object();
+    cell.lakehouse = settings["defaultLakehouse"];
+  }
   refuse_service_only(cell);
   return {cell};
 }
@@ -146,6 +149,10 @@ std::vector<Cell> interpret_cell(const WrittenCell& written, const std::string& 
 }  // namespace
 
 std::vector<Cell> interpret(const WrittenNotebook& written, const std::string& name) {
+  if (written.metadata["kernel_info"]["name"] == Value("sqldatawarehouse"))
+    throw unsupported(cat("T-SQL notebooks, such as '", name, "'"),
+                      "run its SQL in a Script activity");
+
   std::vector<Cell> cells;
   for (const WrittenCell& cell : written.cells) {
     try {

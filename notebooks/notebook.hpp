@@ -11,7 +11,7 @@
 // A notebook as a list of cells that can be run, whichever service's file it came from.
 namespace weir::notebooks {
 
-enum class Platform : std::uint8_t { Databricks, Synapse };
+enum class Platform : std::uint8_t { Databricks, Synapse, Fabric };
 
 // As a file has it, with its magic command still in its text.
 struct WrittenCell {
@@ -26,6 +26,7 @@ struct WrittenCell {
 struct WrittenNotebook {
   std::string language;  // In lower case.
   std::vector<WrittenCell> cells;
+  Value metadata;
 };
 
 struct Cell : WrittenCell {
@@ -34,12 +35,18 @@ struct Cell : WrittenCell {
   Kind kind = Kind::Python;
   std::string target;  // The notebook that %run names.
   Object arguments;    // What %run passes, or %%configure sets.
+  Value lakehouse;     // The default one, if %%configure chooses it.
 };
 
 struct Notebook {
   std::string name;  // For messages: its path in the repository.
   Path file;
   std::vector<Cell> cells;
+
+  // Of Fabric's.
+  std::string display_name;
+  Value lakehouse;  // The `id` and the `name` of its default one.
+  bool has_spark = true;
 };
 
 // formats.cpp

@@ -12,9 +12,11 @@
 #include "notebooks/requests.hpp"
 #include "notebooks/switchboard.hpp"
 #include "notebooks/transcript.hpp"
+#include "pipelines/fabric/variables.hpp"
 #include "spark/application.hpp"
 #include "spark/client.hpp"
 #include "spark/installation.hpp"
+#include "spark/settings.hpp"
 
 namespace weir::notebooks {
 namespace {
@@ -43,6 +45,40 @@ std::string reveal(const datasets::Connections& connections, const Value& reques
   const std::string scoped = cat(request["scope"].string(), "/", request["key"].string());
   const bool has_scope = connections.config().secrets.contains(scoped);
   return connections.reveal({.vault_name = has_scope ? scoped : request["key"].string()});
+}
+
+Path place_among(const pipelines::fabric::Items& items, const Notebook& notebook) {
+  return notebook.file.lexically_relative(std::filesystem::weakly_canonical(items.root()));
+}
+
+// The name of the linked service that is its default lakehouse. Empty if it has none.
+std::string lakehouse_of(const Notebook& notebook, const Call& call,
+                         const pipelines::fabric::Items& items) {
+  Value chosen = notebook.lakehouse;
+  for (const Cell& cell : notebook.cells) {
+    if (!cell.lakehouse.is_null()) chosen = cell.lakehouse;
+  }
+  const auto text_of = [&](const Value& setting) {
+    if (!setting["variableName"].is_null())
+      throw unsupported("a default lakehouse that a variable library chooses");
+    const Value* passed = call.parameters.find(setting["parameterName"].string());
+    return to_text(passed ? *passed : setting.is_object() ? setting["defaultValue"] : setting);
+  };
+
+  const std::string id = text_of(chosen["id"]);
+  const std::string name = text_of(chosen["name"]);
+  if (const auto* item = items.resolve("Lakehouse", id, name, place_among(items, notebook)))
+    return item->name;
+  if (!name.empty()) return name;
+  return id.empty() ? call.lakehouse : lower(id);
+}
+
+Value library_named(const datasets::Connections& connections, const std::string& name,
+                    const Notebook& asker) {
+  const pipelines::fabric::Items& items = connections.factory()->items();
+  const auto* item = items.resolve("VariableLibrary", name, name, place_among(items, asker));
+  if (!item) throw Error("DefinitionNotFound", cat("No variable library is named '", name, "'."));
+  return pipelines::fabric::library_values(items, *item, connections.config());
 }
 
 Call with_published_properties(Call call, const pipelines::Config& config) {
@@ -84,9 +120,16 @@ private:
     const Switchboard switchboard(scratch_.path(), [&](const Value& request, const auto& own_stop) {
       return answer(request, databases, own_stop);
     });
-    spark::Client client(runner_.connections_, spark::Work::Notebook, notebook_.name, stop);
-    gateway_ = client.ask("open", {{"switchboard", switchboard.address()},
-                                   {"is_databricks", call_.name.platform == Platform::Databricks}});
+    std::optional<spark::Client> client;
+    if (notebook_.has_spark) {
+      client.emplace(runner_.connections_, spark::Work::Notebook, notebook_.name, stop);
+      gateway_ = client->ask("open", {{"switchboard", switchboard.address()},
+                                      {"platform", platform()},
+                                      {"lakehouse", lakehouse_}});
+    } else {
+      spark::write_carried_files(scratch_.path() / "scripts");
+    }
+    const Path scripts = client ? client->scripts() : scratch_.path() / "scripts";
 
     // The process reads this pipe only to learn that weir has gone.
     const File lifeline = spark::make_pipe(scratch_.path() / "lifeline");
@@ -94,7 +137,7 @@ private:
     std::vector<std::string> command = {"env"};
     command.append_range(installation.environment());
     command.append_range(std::array<std::string, 5>{installation.python(), "-u", "-P",
-                                                    client.scripts() / "notebooks/weir_notebooks",
+                                                    scripts / "notebooks/weir_notebooks",
                                                     switchboard.address()});
     const Process python(command, scratch_.path(), File(scratch_.path() / "lifeline", O_RDONLY),
                          transcript_.file(), transcript_.file());
@@ -106,7 +149,7 @@ private:
     }
     python.kill();  // Whatever it left running.
 
-    if (!outcome_ || !outcome_->error.is_null()) client.check_alive();
+    if (client && (!outcome_ || !outcome_->error.is_null())) client->check_alive();
     if (!outcome_) throw lost(*python.status());
   }
 
@@ -128,7 +171,8 @@ private:
     if (verb == "secret") return reveal(connections, request);
     if (verb == "secrets") return Array(std::from_range, keys_of(connections.config().secrets));
     if (verb == "account")
-      return connections.account(configured_service(connections, request["service"].string()));
+      return configured_service(connections, request["service"].string()).properties.text("url");
+    if (verb == "library") return library_named(connections, request["name"].string(), notebook_);
     if (verb == "http") return forward_request(connections, request, stop);
     if (verb == "open") return describe(runner_.library_.open(named(request), caller_of(request)));
     if (verb == "run") return run_child(request, stop);
@@ -141,18 +185,28 @@ private:
     return {};
   }
 
+  [[nodiscard]] const char* platform() const {
+    static constexpr std::array names = {"databricks", "synapse", "fabric"};
+    return names.at(static_cast<std::size_t>(call_.name.platform));
+  }
+
   [[nodiscard]] Value briefing() const {
-    return Object{{"notebook", describe(notebook_)},
-                  {"path", call_.name.path},
-                  {"is_databricks", call_.name.platform == Platform::Databricks},
-                  {"is_script", call_.name.is_script},
-                  {"parameters", call_.parameters},
-                  {"arguments", Array(call_.arguments.begin(), call_.arguments.end())},
-                  {"conf", call_.conf},
-                  {"environment", call_.environment},
-                  {"repository", runner_.connections_.config().repository.string()},
-                  {"about", runner_.about_},
-                  {"gateway", gateway_}};
+    Object about = runner_.about_;
+    about.add("notebook", notebook_.display_name);
+    return Object{
+        {"notebook", describe(notebook_)},
+        {"path", call_.name.path},
+        {"platform", platform()},
+        {"lakehouse", lakehouse_},
+        {"lake_file", (spark::notebook_folder(runner_.connections_) / "lake.json").string()},
+        {"is_script", call_.name.is_script},
+        {"parameters", call_.parameters},
+        {"arguments", Array(call_.arguments.begin(), call_.arguments.end())},
+        {"conf", call_.conf},
+        {"environment", call_.environment},
+        {"repository", runner_.connections_.config().repository.string()},
+        {"about", about},
+        {"gateway", gateway_}};
   }
 
   [[nodiscard]] Name named(const Value& request) const {
@@ -164,8 +218,8 @@ private:
     if (depth_ >= deepest)
       throw Error("NotebookTooDeep", cat("Notebooks run one another ", deepest, " deep."));
 
-    const Call call{
-        named(request), request["parameters"].object(), {}, call_.conf, call_.environment};
+    Call call{named(request), request["parameters"].object(), {}, call_.conf, call_.environment};
+    call.lakehouse = lakehouse_;
     const std::int64_t seconds =
         std::clamp<std::int64_t>(request["seconds"].integer(), 0, INT32_MAX);
     Session child(runner_, call, runner_.library_.check(call.name, caller_of(request)), depth_ + 1);
@@ -178,6 +232,7 @@ private:
   const Call& call_;
   Notebook notebook_;
   int depth_;
+  std::string lakehouse_ = lakehouse_of(notebook_, call_, runner_.connections_.factory()->items());
   ScratchFolder scratch_{runner_.connections_.state() / "scratch"};
   Path log_ = scratch_.path() / "output";
   Transcript transcript_{log_};
@@ -191,7 +246,7 @@ Runner::Runner(datasets::Connections& connections, const Redactor& secrets, Repo
       secrets_(secrets),
       reporter_(std::move(reporter)),
       about_(std::move(about)),
-      library_(connections.config()) {}
+      library_(connections.config(), connections.factory()->items()) {}
 
 Outcome Runner::run(const Call& call, const std::stop_token& stop) {
   Notebook notebook = library_.check(call.name);

@@ -15,6 +15,7 @@ struct Call {
   Object conf;                         // Spark's properties for its session.
   Object environment;
   std::string configuration;  // Names one of the sets of properties that Synapse publishes.
+  std::string lakehouse;      // In Fabric, the default one of the notebook that runs it.
 };
 
 // How a notebook ended.

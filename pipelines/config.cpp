@@ -15,13 +15,13 @@ namespace {
 
 constexpr std::string_view section_keys =
     "linkedServices network secrets globalParameters activities dataFlows serve triggers alerts "
-    "validate allowLoss http notebooks";
+    "validate allowLoss http notebooks valueSet libraryVariables";
 
 // With spaces between them.
 std::string binding_kinds() {
   std::vector<std::string> kinds = names_of(connectors::store_kinds());
   kinds.append_range(names_of(connectors::database_kinds()));
-  return join(kinds, " ") + " live";
+  return join(kinds, " ") + " live url";
 }
 
 [[noreturn]] void reject(const Value& json, std::string message, std::string hint = {}) {
@@ -186,6 +186,12 @@ void apply(const Properties& layer, Config& config) {
   const Properties globals = layer.child("globalParameters");
   for (const auto& [name, value] : globals.value().object())
     config.global_parameters.set(name, value);
+  config.value_set = layer.text("valueSet", config.value_set);
+  for (const auto& [name, value] : layer.child("libraryVariables").value().object()) {
+    if (!name.contains('/'))
+      reject(value, cat("'", name, "' names no library."), "write Library/variable");
+    config.library_variables.set(name, value);
+  }
   apply_network(layer.child("network"), config);
   if (layer.value().object().find("http")) config.replies = read_replies(layer, config.folder);
   apply_daemon(layer, config);
@@ -204,6 +210,10 @@ void apply(const Properties& layer, Config& config) {
   if (parse_double(limit.substr(0, unit)).value_or(0) <= 0 ||
       !is_one_of(trim(limit.substr(unit)), "MB GB TB"))
     flows.reject("memoryLimit", "a size such as 500MB or 2GB");
+}
+
+bool is_among(const std::vector<std::string>& names, std::string_view wanted) {
+  return std::ranges::any_of(names, [&](const std::string& name) { return iequals(name, wanted); });
 }
 
 template <class T>
@@ -287,7 +297,21 @@ LossSet Config::losses_allowed(std::string_view pipeline, std::string_view activ
   return allowed;
 }
 
-Config read_config(const Path& file, const std::string& label, const std::string& profile) {
+Config default_config(const Path& folder, const std::string& profile,
+                      const std::vector<std::string>& value_sets) {
+  const bool is_value_set = is_among(value_sets, profile);
+  if (!is_value_set && !profile.empty() && profile != "default") {
+    throw Error("InvalidConfiguration",
+                cat("No profile is named '", profile, "': the factory has no weir.yaml."),
+                value_sets.empty() ? "" : suggest(profile, value_sets));
+  }
+  return {.folder = std::filesystem::absolute(folder),
+          .file = "weir.yaml",
+          .value_set = is_value_set ? profile : ""};
+}
+
+Config read_config(const Path& file, const std::string& label, const std::string& profile,
+                   const std::vector<std::string>& value_sets) {
   try {
     const Properties root(read_document(file));
     if (!root.value().is_null() && !root.value().is_object()) {
@@ -296,6 +320,8 @@ Config read_config(const Path& file, const std::string& label, const std::string
     check_keys(root, cat(section_keys, " profiles"));
     Config base{std::filesystem::absolute(file).parent_path(), label};
     apply(root, base);
+    const bool is_value_set = is_among(value_sets, profile);
+    if (is_value_set) base.value_set = profile;
     std::optional<Config> chosen;
     const Properties profiles = root.child("profiles");
     const std::vector<std::string> names = keys_of(profiles.value().object());
@@ -305,11 +331,16 @@ Config read_config(const Path& file, const std::string& label, const std::string
       apply(profiles.child(name), layered);
       if (name == profile) chosen = std::move(layered);
     }
-    if (!chosen && !profile.empty() && profile != "default") {
+    if (!chosen && !is_value_set && !profile.empty() && profile != "default") {
       reject(profiles.value(), cat("No profile is named '", profile, "'."),
              suggest(profile, names));
     }
-    return chosen.value_or(base);
+    Config config = chosen.value_or(base);
+    if (!config.value_set.empty() && !is_among(value_sets, config.value_set)) {
+      reject(root.value(), cat("No variable library has the value set '", config.value_set, "'."),
+             suggest(config.value_set, value_sets));
+    }
+    return config;
   } catch (const Error& error) {
     throw error.at({label});
   }

@@ -16,7 +16,7 @@ namespace weir::pipelines {
 
 // What stands in for a linked service.
 struct Binding {
-  std::string kind;    // The name of a kind of store or database, or live.
+  std::string kind;    // The name of a kind of store or database, or live, or url.
   std::string target;  // As written, with ${…} and @{…} still in it.
   std::vector<std::string> init;
   NameMap<std::string> variables;  // For sqlcmd's $(name).
@@ -89,6 +89,8 @@ struct Config {
   // If it is set, it gives any secret that is not among those.
   std::function<std::string(const std::string& name)> make_up_secret;
   Object global_parameters;
+  std::string value_set;     // Of Fabric's variable libraries. Empty for their defaults.
+  Object library_variables;  // By Library/variable.
   NameMap<StandIn> stand_ins;
   std::string flow_engine = "embedded";
   NameMap<std::string> engines;   // Of single activities, named as stand-ins are.
@@ -125,8 +127,13 @@ std::vector<std::string> read_list(const Properties& section, std::string_view k
 // The list under `http`. Its files are relative to `folder`.
 std::vector<Reply> read_replies(const Properties& section, const Path& folder);
 
-// Checks the whole file, every profile included. `label` is what messages call it.
-Config read_config(const Path& file, const std::string& label, const std::string& profile);
+// Checks the whole file, every profile included. `label` is what messages call it. The name of a
+// value set is a profile too, whether or not the file has it.
+Config read_config(const Path& file, const std::string& label, const std::string& profile,
+                   const std::vector<std::string>& value_sets = {});
+// The same where there is no file.
+Config default_config(const Path& folder, const std::string& profile,
+                      const std::vector<std::string>& value_sets);
 
 // Replaces each ${NAME}, and throws if one is not set. `$${` is a literal `${`. The text between
 // goes through `literal`, so that neither side is ever read as the other's syntax.

@@ -8,6 +8,7 @@
 #include "core/unicode.hpp"
 #include "pipelines/arm_template.hpp"
 #include "pipelines/document.hpp"
+#include "pipelines/fabric/loader.hpp"
 
 namespace weir::pipelines {
 namespace {
@@ -62,20 +63,40 @@ Definition read_definition(const Path& root, const Path& path, Kind kind) {
 
 void read_folder(const Path& root, const Path& folder, Kind kind, std::vector<Definition>& into) {
   for (const Path& entry : entries_of(folder)) {
-    if (is_real_folder(entry)) read_folder(root, entry, kind, into);
+    if (is_real_folder(entry) && !fabric::is_item(entry)) read_folder(root, entry, kind, into);
     if (is_definition_file(entry)) into.push_back(read_definition(root, entry, kind));
   }
 }
 
+void add_stamp(const Path& file, std::string& into) {
+  struct stat found{};
+  if (::stat(file.c_str(), &found) != 0 || S_ISDIR(found.st_mode)) return;
+  into += cat(file.filename().string(), " ", found.st_size, " ", found.st_ctim.tv_sec, ".",
+              found.st_ctim.tv_nsec, "\n");
+}
+
 void add_stamps(const Path& folder, std::string& into, bool descends) {
   for (const Path& entry : entries_of(folder)) {
-    struct stat found{};
-    if (::stat(entry.c_str(), &found) != 0) continue;
-    if (S_ISDIR(found.st_mode) && descends && is_real_folder(entry)) add_stamps(entry, into, true);
-    if (S_ISDIR(found.st_mode)) continue;
-    into += cat(entry.filename().string(), " ", found.st_size, " ", found.st_ctim.tv_sec, ".",
-                found.st_ctim.tv_nsec, "\n");
+    if (descends && is_real_folder(entry)) add_stamps(entry, into, true);
+    add_stamp(entry, into);
   }
+}
+
+// Repositories have many a folder named factory or pipelines; ours hold definitions.
+bool has_definitions(const Path& folder) {
+  return std::ranges::any_of(entries_of(folder), [](const Path& entry) {
+    const auto kind = kind_of_folder(entry);
+    if (!kind || *kind == Kind::Factory || !fs::is_directory(entry)) return false;
+    const std::vector<Path> inside = entries_of(entry);
+    return std::ranges::none_of(inside, fabric::is_item) &&
+           (entry.filename() == "pipeline" || std::ranges::any_of(inside, is_definition_file));
+  });
+}
+
+// Items may lie anywhere. A factory's folder is spared most of that search, unless it has some.
+fabric::Items items_in(const Path& folder) {
+  const bool is_only_factory = has_definitions(folder) && fabric::Items(folder, 1).all().empty();
+  return is_only_factory ? fabric::Items() : fabric::Items(folder);
 }
 
 using Matches = std::vector<const Definition*>;
@@ -116,7 +137,7 @@ std::string hint_for_missing(const std::vector<Definition>& definitions, std::st
 
 void collect_factories(const Path& folder, int depth, std::vector<std::string>& found) {
   if (is_factory(folder)) return found.push_back(folder.string());
-  if (depth == 0 || folder.filename() == "node_modules") return;
+  if (depth == 0 || folder.filename() == "node_modules" || fabric::is_item(folder)) return;
   for (const Path& entry : entries_of(folder)) {
     if (is_real_folder(entry)) collect_factories(entry, depth - 1, found);
   }
@@ -141,12 +162,18 @@ Factory::Factory(const Path& source) : root_(factory_root(source)) {
       if (kind) read_folder(root_, folder, *kind, definitions_[static_cast<std::size_t>(*kind)]);
     }
   }
-  template_ = root_ != source ? source
-              : all(Kind::Pipeline).empty() && all(Kind::Dataset).empty()
-                  ? template_in(root_).value_or("")
-                  : "";
-  if (template_.empty()) return;
-  for (auto& [kind, definition] : read_template(template_))
+  if (root_ == source) items_ = items_in(root_);
+
+  if (!items_.all().empty()) {
+    // A workspace's folder of that name holds no definitions.
+    if (!has_definitions(root_)) definitions_ = {};
+  } else if (root_ != source) {
+    template_ = source;
+  } else if (all(Kind::Pipeline).empty() && all(Kind::Dataset).empty()) {
+    template_ = template_in(root_).value_or("");
+  }
+  for (auto& [kind, definition] :
+       template_.empty() ? fabric::read_workspace(items_) : read_template(template_))
     definitions_[static_cast<std::size_t>(kind)].push_back(std::move(definition));
 }
 
@@ -163,6 +190,13 @@ std::string fingerprint(const Path& source) {
   if (fs::is_regular_file(source)) add_stamps(factory_root(source), text, false);
   for (const Path& folder : entries_of(source)) {
     if (kind_of_folder(folder)) add_stamps(folder, text, true);
+  }
+
+  for (const fabric::Items items = items_in(source); const fabric::Item& item : items.all()) {
+    if (!is_one_of(item.type, "DataPipeline CopyJob VariableLibrary Lakehouse Notebook")) continue;
+    text += cat(item.folder.string(), item.name, item.logical_id);
+    add_stamps(source / item.folder, text, true);
+    add_stamp(source / item.folder / ".schedules", text);
   }
   return text;
 }
@@ -213,19 +247,15 @@ const Definition& Factory::find(Kind kind, std::string_view name, const Location
 }
 
 bool is_factory(const Path& folder) {
-  return std::ranges::any_of(entries_of(folder), [](const Path& entry) {
-    const auto kind = kind_of_folder(entry);
-    // Repositories have many a folder named factory or pipelines; ours hold definitions.
-    return entry.filename() == "weir.yaml" ||
-           (kind && *kind != Kind::Factory && fs::is_directory(entry) &&
-            (entry.filename() == "pipeline" ||
-             std::ranges::any_of(entries_of(entry), is_definition_file)));
-  });
+  std::error_code unreadable;
+  return fs::exists(folder / "weir.yaml", unreadable) || has_definitions(folder);
 }
 
 std::optional<Path> enclosing_factory(const Path& folder) {
   for (Path at = fs::absolute(folder);; at = at.parent_path()) {
     if (is_factory(at)) return at;
+    std::error_code unreadable;
+    if (fs::exists(at / ".git", unreadable) && fabric::is_item(fs::absolute(folder))) return at;
     if (at == at.parent_path()) return std::nullopt;
   }
 }
@@ -237,11 +267,21 @@ Path factory_within(const Path& folder) {
   }
   std::vector<std::string> found;
   collect_factories(folder, 4, found);
+
+  // Nothing marks a workspace's root. Its items may refer to those of any other.
+  if (const fabric::Items items(folder); !items.all().empty()) {
+    const auto holds_all = [&](const std::string& inner) {
+      return fabric::Items(inner).all().size() == items.all().size();
+    };
+    const auto configured = std::ranges::find_if(found, holds_all);
+    if (configured != found.end()) return *configured;
+    if (found.size() != 1 || !has_definitions(found[0])) return folder;
+  }
   if (found.size() == 1) return found[0];
   throw Error("FactoryNotFound",
               cat("'", folder.string(), "' holds ",
                   found.empty() ? "no factory" : "several factories", "."),
-              found.empty() ? "pass -C with the folder that holds pipeline/"
+              found.empty() ? "pass -C with the folder that holds pipeline/, or Fabric's items"
                             : "pass -C with one of " + abbreviate(join(found, ", "), 400));
 }
 

@@ -9,6 +9,7 @@
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "core/value.hpp"
+#include "pipelines/fabric/items.hpp"
 
 namespace weir::pipelines {
 
@@ -26,8 +27,8 @@ struct Definition {
   Result<Value> properties;
 };
 
-// The definitions in a folder that ADF or Synapse commits to. A broken file is kept as its error,
-// so it stops only what needs it.
+// The definitions in a folder that ADF, Synapse or Fabric commits to. A broken file is kept as its
+// error, so it stops only what needs it.
 class Factory {
 public:
   // `source` is the folder, or a deployment template.
@@ -46,12 +47,16 @@ public:
   // The file in factory/, if there is one.
   [[nodiscard]] const Definition* settings() const;
 
+  // None unless it is a Fabric workspace.
+  [[nodiscard]] const fabric::Items& items() const { return items_; }
+
   // Adds a definition, in place of any of its name.
   void put(Kind kind, Definition definition);
 
 private:
   Path root_;
   Path template_;
+  fabric::Items items_;
   std::array<std::vector<Definition>, all_kinds.size()> definitions_;
 };
 
@@ -64,9 +69,8 @@ Path factory_root(const Path& source);
 bool is_factory(const Path& folder);
 // The folder itself or its nearest parent that is a factory.
 std::optional<Path> enclosing_factory(const Path& folder);
-// The path if it is a factory, or is or holds a template; or else
-// the only factory below it. Throws if there is none, or
-// there are several.
+// The path if it is a factory, or is or holds a template, or has Fabric's items below it; or else
+// the only factory below it. Throws if there is none, or there are several.
 Path factory_within(const Path& folder);
 
 }  // namespace weir::pipelines

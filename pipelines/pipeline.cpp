@@ -42,6 +42,10 @@ void collect_references(std::string_view key, const Value& json, const std::stri
           "logSettings logLocationSettings logStorageSettings redirectIncompatibleRowSettings")) {
     for (const auto& [inner, member] : json.object()) collect_references(inner, member, file, into);
   }
+  if (key == "pipelinesById") {
+    for (const auto& [id, callee] : json.object())
+      into.push_back({Kind::Pipeline, callee.string(), {file}, true});
+  }
   const Value& name = json["referenceName"];
   for (const auto& [names, kind] : keys) {
     if (name.is_string() && is_one_of(key, names)) {

@@ -25,7 +25,11 @@ struct Reference {
   Kind kind;
   std::string name;
   Location where;
+  bool is_optional = false;  // An expression may choose it.
 };
+
+// The types of activity that run another pipeline.
+constexpr std::string_view calling_types = "ExecutePipeline InvokePipeline InvokeCopyJob";
 
 struct Activity;
 
@@ -65,6 +69,7 @@ struct Pipeline {
   Declarations variables;
   std::optional<std::int64_t> concurrency;
   Block body;
+  Object system_variables;  // Those in which Fabric differs from ADF. Linking sets them.
 };
 
 // A dataset or a linked service.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 
 #include "core/json.hpp"
 #include "core/properties.hpp"
 #include "pipelines/arm_template.hpp"
+#include "pipelines/fabric/variables.hpp"
 #include "pipelines/graph.hpp"
 
 namespace weir::pipelines {
@@ -35,7 +37,8 @@ void check_binding_names(const Factory& factory, const Config& config) {
 
 class Linker {
 public:
-  Linker(const Factory& factory, const Config& config) : factory_(factory), config_(config) {}
+  Linker(const Factory& factory, const Config& config, bool takes_optional = true)
+      : factory_(factory), config_(config), takes_optional_(takes_optional) {}
 
   Program link(const Reference& root) {
     for (pending_.push_back(root); !pending_.empty(); pending_.pop_front()) load(pending_.front());
@@ -51,9 +54,20 @@ public:
   }
 
 private:
+  // One that is broken must not stop a run that never chooses it.
+  bool is_sound(const Reference& optional) {
+    if (!takes_optional_ || !tried_.insert(optional.name).second) return false;
+    try {
+      Linker(factory_, config_, false).link({optional.kind, optional.name});
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
   void load(const Reference& reference) {
-    const auto& [kind, name, where] = reference;
-    if (sources_[kind].find_exact(name)) return;
+    const auto& [kind, name, where, is_optional] = reference;
+    if (sources_[kind].find_exact(name) || (is_optional && !is_sound(reference))) return;
     if (kind == Kind::LinkedService && config_.binding(name) && !factory_.has(kind, name)) {
       program_.linked_services.emplace(name, Resource{.name = name});
       return;
@@ -63,8 +77,9 @@ private:
     require_filled(definition);
     sources_[kind].add(name, *definition.properties);
     if (kind == Kind::Pipeline) {
-      const Pipeline& pipeline =
+      Pipeline& pipeline =
           program_.pipelines.emplace(name, read_pipeline(definition)).first->second;
+      pipeline.system_variables = fabric::system_variables(definition, config_);
       follow(pipeline, pipeline.body);
     } else if (kind == Kind::DataFlow) {
       pending_.append_range(
@@ -112,7 +127,7 @@ private:
       if (!succeeds[i]) continue;
 
       for (const Reference& reference : activity.references) {
-        if (reference.kind == Kind::Pipeline) calls.push_back(&reference);
+        if (reference.kind == Kind::Pipeline && !reference.is_optional) calls.push_back(&reference);
       }
     }
     return calls;
@@ -150,6 +165,8 @@ private:
 
   const Factory& factory_;
   const Config& config_;
+  bool takes_optional_;
+  std::set<std::string> tried_;
   Program program_;
   std::deque<Reference> pending_;
   std::map<Kind, Object> sources_;

@@ -38,6 +38,17 @@ int read_weekday(const Properties& owner, std::string_view key, const Value& nam
   owner.reject(key, "the English name of a day");
 }
 
+// Fabric lists whole times of day.
+std::set<Ticks> read_times(const Properties& schedule) {
+  std::set<Ticks> times;
+  for (const Value& item : list_of(schedule, "times")) {
+    const auto time = parse_timestamp("2000-01-01 " + item.string());
+    if (!time || item.string().empty()) schedule.reject("times", "times of day such as 02:00");
+    times.insert(time->ticks % ticks_per_day);
+  }
+  return times;
+}
+
 Ticks floor_to(Ticks moment, Ticks unit) { return moment - (moment % unit); }
 
 std::int64_t months_between(Ticks from, Ticks to) {
@@ -48,7 +59,9 @@ std::int64_t months_between(Ticks from, Ticks to) {
 
 Recurrence::Recurrence(const Properties& recurrence)
     : frequency_(recurrence.choice("frequency", "Minute Hour Day Week Month Year")),
-      interval_(recurrence.integer("interval", 1, 1, 1000)) {
+      // Fabric has the first, with no limit.
+      interval_(recurrence.integer("minutesApart", recurrence.integer("interval", 1, 1, 1000), 1,
+                                   INT32_MAX)) {
   if (!recurrence.has("frequency")) recurrence.reject("frequency", "given");
   const Timestamp start = read_time(recurrence, "startTime");
   const auto is_local = [](const Timestamp& time) {
@@ -91,6 +104,10 @@ void Recurrence::read_schedule(const Properties& schedule) {
   }
   has_schedule_ =
       !minutes_.empty() || !hours_.empty() || !month_days_.empty() || !occurrences_.empty();
+  if (schedule.has("times")) {
+    has_schedule_ = true;
+    return times_of_day_.append_range(read_times(schedule));
+  }
   if (minutes_.empty() && hours_.empty())
     return times_of_day_.push_back(local_start_ % ticks_per_day);
   const std::set<int> start_minute = {static_cast<int>(local_start_ / ticks_per_minute % 60)};

@@ -126,7 +126,7 @@ void Callers::read_trigger(const pipelines::Definition& definition, const Factor
 void Callers::read_calls(const Outline& caller) {
   const Value known = Object{{"parameters", defaults_of(caller.pipeline.parameters)}};
   for (const Step& step : caller.steps) {
-    if (!step.is("ExecutePipeline")) continue;
+    if (!step.is(pipelines::calling_types)) continue;
 
     NameMap<Argument>& arguments =
         arguments_[step.settings()["pipeline"]["referenceName"].string()];

@@ -36,7 +36,7 @@ void add_column(const tsql::CatalogObject& table, const tsql::Column& column, St
 
 DatabaseEditor::DatabaseEditor(datasets::Connections& connections, const datasets::Service& service,
                                MadeUp& made_up)
-    : database_(connections.database(service, {}, Reporter())),
+    : database_(connections.for_setting_up().database(service, {}, Reporter())),
       kind_(connections.embedded_kind(service).name),
       journal_(made_up.sql[address_of(service)]) {
   if (kind_ != "tsql") return;

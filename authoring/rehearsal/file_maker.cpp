@@ -151,6 +151,7 @@ std::vector<Origin> FileMaker::provide(const Endpoint& source,
 }
 
 std::vector<Origin> FileMaker::for_source(const Endpoint& source, const Wish& rows) {
+  if (source.delta()) return for_delta(source, rows);
   const auto store = sandbox_.workspace.connections().store(source.service);
   const connectors::FileFilter& filter = source.files()->filter;
   const std::string path = path_for(source);

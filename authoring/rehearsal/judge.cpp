@@ -179,8 +179,8 @@ void Judge::note_wrong_script(const Outline& outline, const Step& step) {
 
 void Judge::note_failure(const Outline& outline, const Step& step, const engine::Pause& pause) {
   // A container or a caller only passes on the failure of something inside it.
-  const bool passes_on = step.is("ExecutePipeline") ? pause.cause->code == "BadRequest"
-                                                    : pause.cause->code == "ActionFailed";
+  const bool passes_on = step.is(pipelines::calling_types) ? pause.cause->code == "BadRequest"
+                                                           : pause.cause->code == "ActionFailed";
   if (passes_on && !faults.empty()) return;
 
   Fault fault{.error = *pause.cause,

@@ -143,7 +143,7 @@ private:
     step_ = &step;
     const Value own = step.own_json();
     for (const auto& [key, json] : own.object()) {
-      if (step.is("ExecutePipeline") && iequals(key, "parameters")) {
+      if (step.is(pipelines::calling_types) && iequals(key, "parameters")) {
         const PipelineWishes& child = reader_.read(own["pipeline"]["referenceName"].string());
         trace(json, Wish(child.parameters));
         wishes_.global_parameters.merge(Wish(child.global_parameters));

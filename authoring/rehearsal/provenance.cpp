@@ -18,7 +18,7 @@ void Provenance::note_start(const Outline& outline, const Step& step, bool meets
   const auto entry =
       is_sure_.emplace(cat(outline.pipeline.name, "/", step.activity.name), is_sure).first;
   entry->second = entry->second && is_sure;
-  if (!step.is("ExecutePipeline")) return;
+  if (!step.is(pipelines::calling_types)) return;
 
   const std::string& child = step.settings()["pipeline"]["referenceName"].string();
   if (is_reached_by_chance(outline, step)) called_by_chance_.insert(child);

@@ -20,6 +20,7 @@ bool is_outside_compute(std::string_view type) {
   return is_one_of(
       type,
       "DatabricksNotebook DatabricksSparkJar DatabricksSparkPython DatabricksJob "
+      "TridentNotebook FabricSparkJobDefinition SparkJobDefinition "
       "SynapseNotebook SparkJob Custom HDInsightHive HDInsightPig HDInsightMapReduce "
       "HDInsightStreaming HDInsightSpark DataLakeAnalyticsU-SQL DataLakeAnalyticsScope "
       "AzureMLBatchExecution AzureMLUpdateResource AzureMLExecutePipeline "
@@ -177,7 +178,7 @@ std::optional<Result<Value>> Stagehand::before(const engine::Pause& pause) {
   }
 
   // A child's answer hangs on all that it meets.
-  if (step.is("ExecutePipeline")) supplied.sink.is_made_up = true;
+  if (step.is(pipelines::calling_types)) supplied.sink.is_made_up = true;
   judge.note_start(*wishes.outline, step, supplied);
   return output;
 }

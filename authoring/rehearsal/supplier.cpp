@@ -172,6 +172,10 @@ Supplied Supplier::for_copy(const Footprint& copy) {
   if (table && table->upsert_keys && copy.translator.mappings.empty()) {
     for (const std::string& key : *table->upsert_keys) wanted.member(key);
   }
+  for (const std::string& key :
+       sink.delta() ? sink.delta()->upsert_keys : std::vector<std::string>())
+    if (copy.translator.mappings.empty()) wanted.member(key);
+  if (!copy.watermark.empty()) wanted.member(copy.watermark);
   wanted = without_added(wanted, source);
 
   Supplied supplied{for_source(source, wanted)};

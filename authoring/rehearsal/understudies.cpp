@@ -44,7 +44,7 @@ std::vector<const Step*> steps_under(const FactoryWishes& wishes, const std::str
 
     for (const Step& step : found->outline->steps) {
       steps.push_back(&step);
-      if (step.is("ExecutePipeline"))
+      if (step.is(pipelines::calling_types))
         pending.push_back(step.settings()["pipeline"]["referenceName"].string());
     }
   }

@@ -39,9 +39,9 @@ void fill(Case& made, const Properties& file, const Properties& own) {
       Properties(laid_over(file.child("given").value(), own.child("given").value()), "given");
   made.expect = own.child("expect");
   made.run_twice = own.child("runTwice");
-  check_keys(
-      made.given,
-      "parameters globalParameters secrets now files sql http activities linkedServices replay");
+  check_keys(made.given,
+             "parameters globalParameters libraryVariables secrets now files sql http activities "
+             "linkedServices replay");
   check_keys(
       made.expect,
       "status message warnings activities variables tables queries files requests differences");

@@ -111,9 +111,10 @@ activities::WorkspaceOptions Sandbox::isolated(activities::WorkspaceOptions opti
 void Sandbox::isolate(pipelines::Config& config, const Case& tested, const pipelines::Block& own) {
   // Unbound, a service is a folder or a database under the state, which is the case's own.
   std::erase_if(config.linked_services, [](const auto& entry) {
-    return !is_one_of(entry.second.kind, "folder tsql sqlite duckdb");
+    return !is_one_of(entry.second.kind, "folder tsql sqlite duckdb url");
   });
   for (auto& [name, binding] : config.linked_services) {
+    if (binding.kind == "url") continue;
     const std::string file = binding.kind == "folder" ? ""
                              : binding.target.find_first_of("$@") == std::string::npos
                                  ? "/" + Path(binding.target).filename().string()
@@ -134,6 +135,8 @@ void Sandbox::isolate(pipelines::Config& config, const Case& tested, const pipel
     config.secrets[name] = secrets.text(name);
   for (const auto& [name, value] : tested.given.child("globalParameters").value().object())
     config.global_parameters.set(name, value);
+  for (const auto& [name, value] : tested.given.child("libraryVariables").value().object())
+    config.library_variables.set(name, value);
   const Properties activities = tested.given.child("activities");
   for (const std::string& name : keys_of(activities.value().object())) {
     const Properties entry = activities.child(name);
@@ -215,7 +218,7 @@ void Sandbox::run_sql(const std::string& service, const Value& sql, const Case& 
   const datasets::Service target = service_named(service);
   try {
     connectors::IgnoredResults ignored;
-    const auto database = workspace.connections().database(target, {}, Reporter());
+    const auto database = workspace.connections().for_setting_up().database(target, {}, Reporter());
     database->execute_script({file.empty() ? sql.string() : read_text_file(file), file,
                               workspace.connections().script_variables(target)},
                              ignored);

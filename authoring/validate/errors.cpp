@@ -3,6 +3,7 @@
 #include "authoring/validate/review.hpp"
 #include "core/json.hpp"
 #include "pipelines/arm_template.hpp"
+#include "pipelines/fabric/variables.hpp"
 
 namespace weir::authoring {
 namespace {
@@ -31,6 +32,15 @@ bool has(const std::vector<std::string>& names, const std::string& name) {
 
 void check_pipeline_reading(const PipelineReview& review, const Reading& reading) {
   if (reading.is_safe || reading.members.empty() || reading.members[0].empty()) return;
+  const Value& own = *review.outline.definition.properties;
+  if (pipelines::fabric::is_of_fabric(own) &&
+      reading.reads(0, "PipelineName TriggerEvent libraryVariables")) {
+    const std::vector<std::string> aliases = keys_of(own["libraryVariables"].object());
+    const std::string alias = reading.members.size() > 1 ? reading.members[1] : "";
+    if (reading.reads(0, "libraryVariables") && !alias.empty() && !has(aliases, alias))
+      throw undeclared("pipeline", "library variable", alias, aliases, reading.line);
+    return;
+  }
   if (!reading.reads(0, system_variables))
     throw Error("Undeclared", cat("pipeline() has no '", reading.members[0], "'."),
                 did_you_mean(reading.members[0], split(system_variables, " ")),
@@ -138,13 +148,17 @@ void check_required_settings(const Step& step) {
   const Properties own(step.own_json());
   for (const auto& [types, keys] : required) {
     for (const std::string& key : step.is(types) ? split(keys, " ") : std::vector<std::string>()) {
-      if (own[key].is_null() || own[key] == Value(""))
+      const bool is_said_otherwise = (key == "pipeline" && own.has("pipelineId")) ||
+                                     (key == "url" && own.has("linkedServiceName"));
+      if (!is_said_otherwise && (own[key].is_null() || own[key] == Value("")))
         throw Error("InvalidSetting", cat("'", step.activity.name, "' has no '", key, "'."));
     }
   }
 }
 
 void check_limits(const PipelineReview& review, const Step& step) {
+  if (pipelines::fabric::is_of_fabric(*review.outline.definition.properties)) return;
+
   const std::string& name = step.activity.name;
   if (const Step* outer = step.container) {
     if (step.is("ForEach Until Validation") ||

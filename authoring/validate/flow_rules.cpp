@@ -160,7 +160,7 @@ void check_shared_variable(const PipelineReview& review, const Step& step) {
 
 void check_call(const PipelineReview& review, const Step& step) {
   const std::string& callee = step.settings()["pipeline"]["referenceName"].string();
-  if (!step.is("ExecutePipeline") ||
+  if (!step.is(pipelines::calling_types) ||
       !expressions_in(step.settings()["parameters"]["value"]).empty())
     return;
   const std::vector<std::string> missing =

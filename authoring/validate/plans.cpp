@@ -4,11 +4,13 @@
 
 #include "activities/registry.hpp"
 #include "authoring/validate/review.hpp"
+#include "connectors/databases/editions.hpp"
 #include "core/json.hpp"
 #include "core/redactor.hpp"
 #include "datasets/sql.hpp"
 #include "datasets/web/network_policy.hpp"
 #include "engine/policy.hpp"
+#include "pipelines/fabric/variables.hpp"
 #include "tsql/check.hpp"
 
 namespace weir::authoring {
@@ -49,7 +51,7 @@ public:
       Footprint footprint;
       plan->describe(footprint);
       if (footprint.flow) add_flow(footprint);
-      if (footprint.notebook) check_notebook(*footprint.notebook);
+      if (footprint.notebook) check_notebook(*footprint.notebook, by_definition);
       look_at(footprint);
     } catch (const Error& error) {
       if (error.need() == Need::StandIn) review_.verdict.stand_ins.insert(step_.activity.type);
@@ -89,17 +91,28 @@ private:
     try {
       return bind(by_default);
     } catch (const Error& error) {
-      if (error.need()) throw;
+      if (error.need() && error.code != "DefinitionNotFound") throw;
     }
     return bind(by_definition);
   }
 
-  void check_notebook(const notebooks::Name& name) const {
+  // Whether it is only a parameter's default that names the notebook.
+  bool is_placeholder(const notebooks::Name& name, const Value& by_definition) {
+    if (name.platform != notebooks::Platform::Fabric) return false;
+    Footprint other;
+    bind(by_definition)->describe(other);
+    return other.notebook.value().path != name.path;
+  }
+
+  void check_notebook(const notebooks::Name& name, const Value& by_definition) {
     if (Path(name.path).filename().string().contains(unknown_text)) return;
-    if (!whole_.notebooks) whole_.notebooks.emplace(whole_.config());
+    if (!whole_.notebooks) whole_.notebooks.emplace(whole_.config(), whole_.factory.items());
     try {
       whole_.notebooks->check(name);
     } catch (Error& error) {
+      if (error.code == "NotebookNotFound" && is_placeholder(name, by_definition)) return;
+      if (error.code == "NotebookWithoutCode")
+        return review_.warn(step_, Risk::NotebookWithoutCode, error.message, error.hint);
       // The folder that only a run knows may tell them apart.
       if (error.code == "AmbiguousNotebook" && name.path.contains(unknown_text)) return;
       error.message = replace_all(error.message, unknown_text, "…");
@@ -179,8 +192,13 @@ private:
     if (statement.language != connectors::SqlLanguage::TSql || !is_embedded) return;
 
     try {
+      connectors::check_edition(statement.text, edition_of(statement.service));
       tsql::check_batch(statement.text);
-    } catch (const Error& error) {
+    } catch (Error& error) {
+      if (error.code == "RefusedByWarehouse") {
+        error.where = {.line = statement.line};
+        return review_.fail(step_, error);
+      }
       if (error.need()) return review_.fail_or_need(step_, error);
 
       // A text with holes in it may well not parse, and yet be sound when it is filled. Its
@@ -235,6 +253,16 @@ Object global_parameters(const PipelineReview& review) {
   }
 }
 
+Object variables_of_fabric(const PipelineReview& review) try {
+  const pipelines::Config& config = review.whole.config();
+  Object all = pipelines::fabric::system_variables(review.outline.definition, config);
+  if (to_json(config.library_variables).contains("${")) all.set("libraryVariables", Object());
+  return all;
+} catch (const Error& error) {
+  if (!review.outline.steps.empty()) review.fail_or_need(review.outline.steps[0], error);
+  return {};
+}
+
 }  // namespace
 
 void check_plans(const PipelineReview& review) {
@@ -247,9 +275,10 @@ void check_plans(const PipelineReview& review) {
     if (!configured || !to_json(*configured).contains("${")) globals.add(name, value);
   }
 
-  const Object by_definition{{"globalParameters", globals},
-                             {"Pipeline", pipeline.name},
-                             {"DataFactory", review.whole.factory.name()}};
+  Object by_definition{{"globalParameters", globals},
+                       {"Pipeline", pipeline.name},
+                       {"DataFactory", review.whole.factory.name()}};
+  for (const auto& [name, value] : variables_of_fabric(review)) by_definition.set(name, value);
   Object by_default = by_definition;
   by_default.add("parameters", defaults_of(pipeline.parameters));
 

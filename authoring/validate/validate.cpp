@@ -133,7 +133,7 @@ std::vector<std::string> review_pipeline(Review& review, const Definition& defin
       find_flow_risks(one);
     }
     for (const Step& step : outline.steps) {
-      if (step.is("ExecutePipeline") && !one.has_stand_in(step))
+      if (step.is(pipelines::calling_types) && !one.has_stand_in(step))
         calls.push_back(step.settings()["pipeline"]["referenceName"].string());
     }
   } catch (const Error& error) {

@@ -114,12 +114,17 @@ public:
   std::vector<std::string> values;
 };
 
+// Which of Microsoft's services an embedded T-SQL database stands for.
+enum class Edition : std::uint8_t { AzureSql, Warehouse, Lakehouse };
+
 struct EmbeddedSettings {
   Path file;
   std::string name;
   Clock clock;
   std::stop_token stop;
   Reporter reporter;
+  Edition edition = Edition::AzureSql;
+  NameMap<std::string> unmade_views;  // Why each of its project's is missing.
 
   // For T-SQL that reaches outside its database. Either may be unset.
   std::function<std::optional<Path>(std::string_view database)> find_database;

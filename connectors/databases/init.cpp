@@ -10,6 +10,7 @@
 #include <span>
 #include <utility>
 
+#include "connectors/databases/late_views.hpp"
 #include "connectors/projects/build_plan.hpp"
 #include "connectors/projects/windows_paths.hpp"
 #include "connectors/stores/store.hpp"
@@ -159,7 +160,8 @@ void Init::run(Database& database, const Path& file) const {
   Object fingerprints;
   try {
     const BuildPlan plan = plan_of(*this);
-    const std::vector<SqlScript> scripts = plan.read_scripts();
+    std::vector<SqlScript> scripts = plan.read_scripts();
+    if (has_late_views) set_late_views_aside(scripts, file);
     for (const Path& source : plan.files())
       fingerprints.set(shown(*this, source), fingerprint(source));
 

@@ -23,6 +23,7 @@ struct Init {
   Path folder;                // What paths in messages and in the record are relative to.
   std::vector<Path> entries;  // Files, folders, patterns and projects.
   NameMap<std::string> variables;
+  bool has_late_views = false;  // As late_views.hpp has them.
 };
 
 }  // namespace weir::connectors

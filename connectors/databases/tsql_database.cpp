@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "connectors/databases/database.hpp"
+#include "connectors/databases/editions.hpp"
 #include "connectors/databases/parameters.hpp"
 #include "connectors/databases/rounding.hpp"
 #include "connectors/databases/tsql_rows.hpp"
@@ -68,11 +69,13 @@ private:
 
 class TableLoader final : public RowWriter {
 public:
-  TableLoader(tsql::Session& session, std::string table, TableWrite how, Reporter reporter)
+  TableLoader(tsql::Session& session, std::string table, TableWrite how, Reporter reporter,
+              Edition edition)
       : session_(session),
         table_(std::move(table)),
         how_(std::move(how)),
-        reporter_(std::move(reporter)) {}
+        reporter_(std::move(reporter)),
+        edition_(edition) {}
 
   void begin(const Schema& schema) override {
     schema_ = schema;
@@ -129,8 +132,9 @@ private:
       const bool declared =
           !column.sql_type.empty() && column.kind != Kind::String &&
           !is_one_of(column.sql_type, "boolean numeric timestamp timestamptz uuid bytea");
+      const std::string type = declared ? column.sql_type : type_of(column).text();
       columns.push_back(cat(enclose(column.name, '[', ']'), " ",
-                            declared ? column.sql_type : type_of(column).text()));
+                            edition_ == Edition::AzureSql ? type : warehouse_type(column)));
     }
     // In one transaction, since another copy may be about to create it too.
     std::vector<tsql::Parameter> name = {{"@name", {tsql::text_type(true), table_}}};
@@ -144,6 +148,7 @@ private:
   std::string table_;
   TableWrite how_;
   Reporter reporter_;
+  Edition edition_;
   Schema schema_;
   RoundingWatch rounding_{reporter_, how_.stamps};
   std::unique_ptr<tsql::BulkLoad> load_;
@@ -155,10 +160,13 @@ public:
       : session_(settings.file, settings.name, settings.clock, settings.stop,
                  surroundings_of(settings)),
         name_(settings.name),
-        reporter_(settings.reporter) {}
+        reporter_(settings.reporter),
+        edition_(settings.edition),
+        unmade_views_(settings.unmade_views) {}
 
   void execute(const std::string& sql, std::vector<SqlParameter>& parameters,
                SqlResults& results) override {
+    check_edition(sql, edition_);
     run(Text::Batch, sql, parameters, results);
   }
 
@@ -174,7 +182,8 @@ public:
       for (const auto& warning : expanded.warnings)
         reporter_.warn(Notice::SqlVariableKept, warning);
       session_.execute_script(expanded, adapter);
-    } catch (const Error&) {
+    } catch (Error& error) {
+      explain_missing_view(error);
       adapter.flush();  // A person at a prompt wants the rows that came before the fault.
       throw;
     }
@@ -226,7 +235,8 @@ public:
   }
 
   std::unique_ptr<RowWriter> write_to(const TableName& name, const TableWrite& how) override {
-    return std::make_unique<TableLoader>(session_, quote(name), how, reporter_);
+    if (edition_ == Edition::Lakehouse) throw read_only_endpoint();
+    return std::make_unique<TableLoader>(session_, quote(name), how, reporter_, edition_);
   }
 
   TableName scratch_like(const TableName& name, const std::vector<std::string>& columns) override {
@@ -266,9 +276,21 @@ private:
   enum class Text : std::uint8_t { Batch, Procedure };
 
   [[nodiscard]] tsql::Script expand(const SqlScript& script) const {
+    try {
+      check_edition(script.text, edition_);
+    } catch (const Error& error) {
+      throw error.at({script.file.string()});
+    }
     NameMap<std::string> variables = script.variables;
     variables.emplace("DatabaseName", name_);
     return tsql::Script::expand(script.text, script.file, std::move(variables));
+  }
+
+  void explain_missing_view(Error& error) const {
+    for (const auto& [name, cause] : unmade_views_) {
+      if (error.code == "208" && error.message.contains(name + "'"))
+        error.hint = "that view cannot be made yet: " + cause;
+    }
   }
 
   void run_plain(const std::string& sql) {
@@ -295,10 +317,15 @@ private:
                                        tsql::as_integer(value) >= tsql::year_1900;
     }
     ResultAdapter adapter(results, reporter_);
-    if (kind == Text::Procedure) {
-      session_.call(text, bound, adapter);
-    } else {
-      session_.execute(text, bound, adapter);
+    try {
+      if (kind == Text::Procedure) {
+        session_.call(text, bound, adapter);
+      } else {
+        session_.execute(text, bound, adapter);
+      }
+    } catch (Error& error) {
+      explain_missing_view(error);
+      throw;
     }
     adapter.flush();
     for (std::size_t i = 0; i < bound.size(); ++i) {
@@ -313,6 +340,8 @@ private:
   std::string name_;
   int scratch_tables_ = 0;
   Reporter reporter_;
+  Edition edition_;
+  NameMap<std::string> unmade_views_;
 };
 
 }  // namespace
@@ -324,7 +353,13 @@ std::unique_ptr<tsql::Session> open_tsql_session(const EmbeddedSettings& setting
 
 std::unique_ptr<Database> open_tsql(const EmbeddedSettings& settings, bool fresh) {
   if (fresh) tsql::Session::format(settings.file);
-  return std::make_unique<TsqlDatabase>(settings);
+  auto database = std::make_unique<TsqlDatabase>(settings);
+  if (fresh && settings.edition != Edition::AzureSql) {
+    IgnoredResults ignored;
+    database->execute_script({cat("ALTER DATABASE CURRENT COLLATE ", warehouse_collation)},
+                             ignored);
+  }
+  return database;
 }
 
 }  // namespace weir::connectors

@@ -32,8 +32,9 @@ Array Transaction::define(Array fields, const std::vector<std::string>& partitio
 
   Object metadata = snapshot_.metadata.object();
   if (snapshot_.version < 0) {
-    actions_.emplace_back(
-        Object{{"protocol", Object{{"minReaderVersion", 1}, {"minWriterVersion", 2}}}});
+    const bool maps = maps_columns(snapshot_);
+    actions_.emplace_back(Object{{"protocol", Object{{"minReaderVersion", maps ? 2 : 1},
+                                                     {"minWriterVersion", maps ? 5 : 2}}}});
     metadata = {{"id", new_guid()},
                 {"format", Object{{"provider", "parquet"}, {"options", Object()}}},
                 {"configuration", Object()},
@@ -101,6 +102,12 @@ void Transaction::remove(const Value& file) {
     if (!file[key].is_null()) removal.add(key, file[key]);
   }
   actions_.emplace_back(Object{{"remove", std::move(removal)}});
+}
+
+void Transaction::leave_receipt(const std::string& application, std::int64_t number) {
+  actions_.emplace_back(Object{
+      {"txn",
+       Object{{"appId", application}, {"version", number}, {"lastUpdated", milliseconds_}}}});
 }
 
 bool Transaction::conflicts_with(const Value& action) const {

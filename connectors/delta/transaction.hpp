@@ -21,6 +21,8 @@ public:
   // The same for a file of the change feed. Once there is one, the feed has only such files' rows.
   void add_changes(const MadeFile& parquet, const Object& partition, std::string_view codec);
   void remove(const Value& file);
+  // Has the log keep a number for an application, which can then tell that this commit was made.
+  void leave_receipt(const std::string& application, std::int64_t number);
 
   // False if another writer has meanwhile done something that this depends on. The work must then
   // be done again from a new snapshot.

@@ -167,7 +167,7 @@ Value view_activity(const Ask& ask) {
     const auto child = ask.history().started_under(engine::child_key(record));
     attempt.add("ordinal", record.ordinal);
     attempt.add("childRunId", child ? child->id
-                              : iequals(record.type, "ExecutePipeline")
+                              : is_one_of(record.type, pipelines::calling_types)
                                   ? record.output["pipelineRunId"]
                                   : Value());
     Array sinks;

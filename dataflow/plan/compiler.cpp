@@ -389,10 +389,14 @@ void Compiler::compile(const Step& step) {
         step.branches.empty() ? step.name : cat(step.name, "@", step.branches[i]);
     if (!step.call.is_call("sink")) {
       shorten_order(made[i]);
+      if (sizes_.repeats_too_often(made[i].node))
+        invalid("Its streams are united too many times over.");
       // An engine computes a stream anew for each reader, and they must all see the same values.
-      if (environment.sees_data() &&
-          (draws_at_random(made[i].node) || sizes_.is_too_large(made[i].node)))
+      if (const NodePointer node = made[i].node;
+          environment.sees_data() && (draws_at_random(node) || sizes_.is_too_large(node))) {
         keep_rows(made[i], environment.engine());
+        sizes_.note_kept(node, made[i].node);
+      }
     }
     for (Column& column : made[i].columns) column.path.insert(column.path.end(), {step.name, name});
     streams_[name] = std::move(made[i]);

@@ -14,6 +14,10 @@ void shorten_order(Stream& stream);
 class QuerySizes {
 public:
   bool is_too_large(const NodePointer& node);
+  // Whether unions give each row of a source more often than any flow can mean.
+  bool repeats_too_often(const NodePointer& node);
+  // `kept` has the rows of `node`.
+  void note_kept(const NodePointer& node, const NodePointer& kept);
 
 private:
   struct Size {
@@ -22,6 +26,7 @@ private:
     std::int64_t visits = 0;
     // Each audit runs the steps before it again.
     std::int64_t length = 0;
+    std::int64_t copies = 1;  // Of each row, through unions since the last step that drops any.
   };
   Size size_of(const NodePointer& node);
 

@@ -44,6 +44,7 @@ public:
         sink_(sink),
         options_(sink_.options),
         policy_(sink_),
+        own_(*place.delta()),
         store_(session.transfer.connections.store(place.service)),
         table_{*store_, place.location().folder_path()},
         codec_(options_.choice("compressionType", "snappy gzip none")),
@@ -163,8 +164,23 @@ private:
                                  : std::optional(static_cast<std::size_t>(found - fields.begin()));
   }
 
+  static bool needs_mapping(const std::string& name) {
+    return name.find_first_of(" ,;{}()\n\t=") != name.npos;
+  }
+
+  // A lakehouse gives a new table column mapping, if its names need that.
+  [[nodiscard]] delta::Snapshot starting_point() const {
+    delta::Snapshot snapshot = delta::read_snapshot(table_);
+    if (snapshot.version < 0 && own_.is_in_lakehouse &&
+        std::ranges::any_of(sink_.stream.columns, needs_mapping, &Column::name)) {
+      snapshot.protocol = Object{{"minReaderVersion", 2}, {"minWriterVersion", 5}};
+      snapshot.metadata = Object{{"configuration", Object{{"delta.columnMapping.mode", "name"}}}};
+    }
+    return snapshot;
+  }
+
   static void check_name(const std::string& name, const delta::Snapshot& snapshot) {
-    if (!delta::maps_columns(snapshot) && name.find_first_of(" ,;{}()\n\t=") != name.npos)
+    if (!delta::maps_columns(snapshot) && needs_mapping(name))
       invalid(
           cat("A Delta column's name cannot hold a space or any of ,;{}()=, as '", name, "' does."),
           "rename it in a select");
@@ -256,7 +272,7 @@ private:
 
   // Writes the data files for the table as it is now, and leaves the commit to be made.
   void prepare_change() {
-    const delta::Snapshot snapshot = delta::read_snapshot(table_);
+    const delta::Snapshot snapshot = starting_point();
     const auto read = session_.delta_versions.find(place());
     if (read != session_.delta_versions.end() && read->second != snapshot.version) {
       table_.fail(std::string(stale_delta_read),
@@ -304,6 +320,7 @@ private:
       parameters_ = {{"mode", empties() ? "Overwrite" : "Append"}};
     }
     check_keys(fields);
+    if (count_ > 0 && !own_.receipt.owner.empty()) change.leave_receipt(own_.receipt);
   }
 
   // In the table's types, where '02' may be the same as '2'.
@@ -342,6 +359,7 @@ private:
   Sink sink_;
   const Properties& options_;
   RowPolicy policy_;
+  datasets::DeltaEndpoint own_;
   std::unique_ptr<connectors::Store> store_;
   delta::Table table_;
   std::string codec_;

@@ -25,6 +25,9 @@ public:
   void compact();
   // Its rows were computed from the table's, so it cannot follow another writer's change to those.
   void depend_on_rows() { transaction_.reads_rows = true; }
+  void leave_receipt(const datasets::Receipt& receipt) {
+    transaction_.leave_receipt(receipt.owner, receipt.number);
+  }
   [[nodiscard]] std::int64_t version() const { return transaction_.version(); }
   bool commit(std::string_view operation, const Object& parameters);
 

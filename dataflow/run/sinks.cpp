@@ -152,12 +152,13 @@ std::string named_values(const Dialect& dialect, const std::vector<std::string>&
 
 void send_rows(Session& session, const std::string& sql, const connectors::Schema& schema,
                connectors::RowSink& sink) {
+  bool is_wanted = true;
   session.local->query(sql, [&](const arrow::RecordBatch& rows) {
     connectors::Batch batch{.rows = rows.num_rows()};
     for (const connectors::Column& column : schema)
       batch.columns.push_back(
           {column.kind, column.scale, rows.column(static_cast<int>(batch.columns.size()))});
-    if (batch.rows > 0) sink.write(batch);
+    if (batch.rows > 0 && is_wanted) is_wanted = sink.write(batch);
   });
 }
 

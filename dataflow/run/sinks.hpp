@@ -90,6 +90,8 @@ Cause mark_ignored(const Sink& sink, Mark mark, const std::string& rows);
 bool leaves_out_deleted(const Sink& sink, std::int64_t rows, const Reporter& reporter);
 Cause empty_partition(const std::string& column, std::int64_t rows);
 
+// A column as a database is to have it, and its value as a batch holds that.
+std::pair<connectors::Column, Expr> for_table(const Column& column);
 // A value as a Parquet file is to hold it.
 Expr for_parquet(const Expr& value);
 // v0 AS "first", v1 AS "second", ….

@@ -138,8 +138,11 @@ private:
   std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> leads_;
 };
 
-Stage::Stage(Session& session, bool has_headers)
-    : session_(session), has_headers_(has_headers), lines_(std::make_shared<Lines>()) {}
+Stage::Stage(Session& session, bool has_headers, std::string_view holder)
+    : session_(session),
+      has_headers_(has_headers),
+      holder_(holder),
+      lines_(std::make_shared<Lines>()) {}
 
 Stage::~Stage() = default;
 
@@ -239,7 +242,7 @@ void Stage::note(const connectors::Batch& batch, connectors::Flaw flaw) {
 // A flow's timestamps are instants, to the microsecond.
 void Stage::look_at_times(const connectors::Batch& batch, std::size_t column) {
   const connectors::Batch::Values& values = batch.columns[column];
-  const auto suspect = [&](Loss loss, const connectors::Cell& cell, const char* fault,
+  const auto suspect = [&](Loss loss, const connectors::Cell& cell, const std::string& fault,
                            const char* hint) {
     if (flaws_.contains({writer_->places[column], loss})) return;
     const std::string sample = sample_of(connectors::cell_text(cell, values.kind));
@@ -253,11 +256,11 @@ void Stage::look_at_times(const connectors::Batch& batch, std::size_t column) {
     const connectors::Cell cell = values[row];
     const auto* time = std::get_if<Timestamp>(&cell);
     if (time && time->ticks % 10 != 0) {
-      suspect(Loss::TimeCut, cell, "a seventh digit of a second, and a data flow keeps six.",
+      suspect(Loss::TimeCut, cell, cat("a seventh digit of a second, and ", holder_, " keeps six."),
               "in the source's query, cast it to datetime2(6) or to text");
     }
     if (time && time->offset_minutes != 0) {
-      suspect(Loss::OffsetDropped, cell, "an offset, and a data flow keeps times in UTC.",
+      suspect(Loss::OffsetDropped, cell, cat("an offset, and ", holder_, " keeps times in UTC."),
               "in the source's query, convert it to UTC or to text");
     }
   }

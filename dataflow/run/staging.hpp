@@ -13,8 +13,9 @@ namespace weir::dataflow {
 // name will do.
 class Stage final : public connectors::RowSink {
 public:
-  // With `has_headers`, a later file that calls its columns by other names is a loss.
-  Stage(Session& session, bool has_headers);
+  // With `has_headers`, a later file that calls its columns by other names is a loss. `holder` is
+  // what messages say that the rows go into.
+  Stage(Session& session, bool has_headers, std::string_view holder = "a data flow");
   ~Stage() override;
 
   void begin(const connectors::Schema& schema) override;
@@ -37,6 +38,7 @@ private:
 
   Session& session_;
   bool has_headers_;
+  std::string_view holder_;
   connectors::Schema columns_;
   std::vector<std::string> files_;
   std::size_t file_count_ = 0;  // Of the source.

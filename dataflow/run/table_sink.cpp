@@ -13,38 +13,6 @@ namespace {
 
 using connectors::Kind;
 
-// A column as a database is to have it, and its value as a batch holds that.
-std::pair<connectors::Column, Expr> for_table(const Column& column) {
-  const Expr& value = column.value;
-  const auto as = [&](Kind kind, const Type& held) {
-    return std::pair(connectors::Column{column.name, kind, held.precision, held.scale},
-                     convert(value, held));
-  };
-  switch (value.type.id) {
-    case TypeId::Boolean: return as(Kind::Boolean, boolean_type);
-    case TypeId::Byte:
-    case TypeId::Short: return as(Kind::Int16, long_type);
-    case TypeId::Integer: return as(Kind::Int32, long_type);
-    case TypeId::Long: return as(Kind::Int64, long_type);
-    case TypeId::Decimal: return as(Kind::Decimal, value.type);
-    case TypeId::Float: return as(Kind::Single, double_type);
-    case TypeId::Double: return as(Kind::Double, double_type);
-    case TypeId::Binary: return as(Kind::Bytes, value.type);
-    case TypeId::Date:
-    case TypeId::Timestamp:
-      return {{.name = column.name,
-               .kind = Kind::DateTime,
-               .sql_type = value.type.is(TypeId::Date) ? "date" : ""},
-              operation("to ticks", long_type, {convert(value, timestamp_type)})};
-    default:
-      if (value.type.is_nested())
-        invalid(cat("A table cannot hold '", column.name, "', which is of type ",
-                    abbreviate(value.type.text()), "."),
-                "flatten it, or use toString()");
-      return as(Kind::String, string_type);
-  }
-}
-
 // A projection has fewer types than a database, so only the family counts.
 bool is_of_type(const connectors::Column& column, const Type& type) {
   const Kind kind = column.kind;
@@ -322,6 +290,37 @@ private:
 };
 
 }  // namespace
+
+std::pair<connectors::Column, Expr> for_table(const Column& column) {
+  const Expr& value = column.value;
+  const auto as = [&](Kind kind, const Type& held) {
+    return std::pair(connectors::Column{column.name, kind, held.precision, held.scale},
+                     convert(value, held));
+  };
+  switch (value.type.id) {
+    case TypeId::Boolean: return as(Kind::Boolean, boolean_type);
+    case TypeId::Byte:
+    case TypeId::Short: return as(Kind::Int16, long_type);
+    case TypeId::Integer: return as(Kind::Int32, long_type);
+    case TypeId::Long: return as(Kind::Int64, long_type);
+    case TypeId::Decimal: return as(Kind::Decimal, value.type);
+    case TypeId::Float: return as(Kind::Single, double_type);
+    case TypeId::Double: return as(Kind::Double, double_type);
+    case TypeId::Binary: return as(Kind::Bytes, value.type);
+    case TypeId::Date:
+    case TypeId::Timestamp:
+      return {{.name = column.name,
+               .kind = Kind::DateTime,
+               .sql_type = value.type.is(TypeId::Date) ? "date" : ""},
+              operation("to ticks", long_type, {convert(value, timestamp_type)})};
+    default:
+      if (value.type.is_nested())
+        invalid(cat("A table cannot hold '", column.name, "', which is of type ",
+                    abbreviate(value.type.text()), "."),
+                "flatten it, or use toString()");
+      return as(Kind::String, string_type);
+  }
+}
 
 std::unique_ptr<SinkWriter> prepare_table_sink(Session& session, const Sink& sink,
                                                const datasets::Endpoint& place,

@@ -102,7 +102,7 @@ bool repeats(std::string_view pattern, std::size_t argument) {
   const std::string mark = cat("{", argument, "}");
   const std::size_t first = pattern.find(mark);
   if (first == pattern.npos) return false;
-  return first != pattern.rfind(mark) || pattern.contains("*}") ||
+  return first != pattern.rfind(mark) || pattern.contains("{0*}") ||
          calls_repeating_macro(pattern.substr(0, first));
 }
 

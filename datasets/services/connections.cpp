@@ -58,6 +58,12 @@ Connections::Connections(const Connections& outer, Redactor& redactor)
       pool_(outer.pool_),
       replies_(outer.replies_) {}
 
+Connections Connections::for_setting_up() const {
+  Connections same(*this, redactor_);
+  same.is_setting_up_ = true;
+  return same;
+}
+
 void Connections::check_bindings(const pipelines::Program& program) const {
   for (const auto& [name, binding] : config_.linked_services) {
     try {

@@ -9,7 +9,7 @@
 #include "connectors/databases/init.hpp"
 #include "connectors/databases/sql_effects.hpp"
 #include "connectors/kinds.hpp"
-#include "connectors/stores/store.hpp"
+#include "connectors/stores/shortcut_store.hpp"
 #include "core/redactor.hpp"
 #include "core/sqlite.hpp"
 #include "datasets/definitions.hpp"
@@ -23,6 +23,15 @@ class Pool;
 namespace weir::datasets {
 
 class CannedReplies;
+class Connections;
+
+// Gives a lakehouse's SQL endpoint the rows of its tables. That takes a higher layer.
+struct EndpointRefresher {
+  std::function<void(Connections&, const Service&, const EmbeddedSettings&)> refresh;
+};
+
+// Of the database that stands for it.
+Edition edition_of(const Service& service);
 
 // Turns linked services into what weir.yaml binds them to, or else into local stand-ins under the
 // state folder. Safe to share between threads.
@@ -32,6 +41,9 @@ public:
   // The same connections, whose secrets go to another redactor, and so last only as long as it
   // does.
   Connections(const Connections& outer, Redactor& redactor);
+
+  // The same again, for putting a test's tables in place: a warehouse or a lakehouse takes any SQL.
+  [[nodiscard]] Connections for_setting_up() const;
 
   [[nodiscard]] const pipelines::Config& config() const { return config_; }
   [[nodiscard]] const Path& state() const { return state_; }
@@ -106,6 +118,12 @@ public:
   [[nodiscard]] CannedReplies& replies() const { return *replies_; }
 
 private:
+  // A lakehouse's is of its folder, and so does not count.
+  [[nodiscard]] const pipelines::Binding* database_binding(const Service& service) const;
+  [[nodiscard]] std::unique_ptr<Store> own_store(const Service& service,
+                                                 const std::stop_token& stop) const;
+  [[nodiscard]] std::vector<Shortcut> shortcuts_of(const Service& service,
+                                                   const std::stop_token& stop, int depth) const;
   // Each gives null for a service that is unbound, and throws for one that is bound to the other.
   [[nodiscard]] const StoreKind* store_kind(const Service& service) const;
   [[nodiscard]] const DatabaseKind* database_kind(const Service& service) const;
@@ -151,6 +169,7 @@ private:
   std::shared_ptr<Callbacks> callbacks_;
   std::shared_ptr<Pool> pool_;
   std::shared_ptr<CannedReplies> replies_;
+  bool is_setting_up_ = false;
 };
 
 }  // namespace weir::datasets

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 
 #include "connectors/stores/folder_store.hpp"
@@ -45,6 +46,9 @@ std::optional<Path> Connections::database_named(std::string_view name,
         iequals(name, database_name(service)))
       found.try_emplace(file, service);
   });
+  // An item of the workspace comes before a connection whose database has its name.
+  const auto is_item = [](const auto& entry) { return entry.second.properties.has("folder"); };
+  if (std::ranges::any_of(found, is_item)) std::erase_if(found, std::not_fn(is_item));
   if (found.contains(std::filesystem::weakly_canonical(own_file))) return asking.file;
   if (found.empty()) return std::nullopt;
   if (found.size() > 1) {

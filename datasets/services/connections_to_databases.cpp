@@ -1,3 +1,4 @@
+#include "connectors/databases/late_views.hpp"
 #include "connectors/servers/pool.hpp"
 #include "datasets/services/connections.hpp"
 #include "datasets/services/live.hpp"
@@ -12,10 +13,23 @@ std::string server_of(std::string_view address) {
   return lower(address);
 }
 
+std::string_view unbound_kind(const Service& service) {
+  return edition_of(service) == Edition::Lakehouse ? "tsql" : default_database(service);
+}
+
 }  // namespace
 
+Edition edition_of(const Service& service) {
+  if (iequals(service.type, "Lakehouse")) return Edition::Lakehouse;
+  return iequals(service.type, "DataWarehouse") ? Edition::Warehouse : Edition::AzureSql;
+}
+
+const pipelines::Binding* Connections::database_binding(const Service& service) const {
+  return edition_of(service) == Edition::Lakehouse ? nullptr : config_.binding(service.name);
+}
+
 const DatabaseKind* Connections::database_kind(const Service& service) const {
-  if (!config_.binding(service.name)) return nullptr;
+  if (!database_binding(service)) return nullptr;
   const DatabaseKind* kind = find_database_kind(kind_of(service));
   if (!kind) reject_binding(service, names_of(database_kinds()));
   return kind;
@@ -27,9 +41,9 @@ const DatabaseKind* Connections::server_kind(const Service& service) const {
 }
 
 const DatabaseKind& Connections::embedded_kind(const Service& service) const {
-  if (!config_.binding(service.name)) {
+  if (!database_binding(service)) {
     check_database(service);
-    return *find_database_kind(default_database(service));
+    return *find_database_kind(unbound_kind(service));
   }
 
   const DatabaseKind* bound = find_database_kind(kind_of(service));
@@ -42,14 +56,14 @@ const DatabaseKind& Connections::embedded_kind(const Service& service) const {
 }
 
 void Connections::check_database(const Service& service) const {
-  if (!database_kind(service) && default_database(service).empty())
+  if (!database_kind(service) && unbound_kind(service).empty())
     needs_binding(service, "tsql: data/local.db");
 }
 
 SqlLanguage Connections::language_of(const Service& service) const {
   // Behind ODBC there may be anything, so the service's own type decides.
-  std::string kind = kind_of(service);
-  if (kind.empty()) kind = default_database(service);
+  const std::string kind =
+      database_binding(service) ? kind_of(service) : std::string(unbound_kind(service));
   const bool is_sql_server = kind == "odbc" && is_one_of(service.type, sql_server_types);
   return kind.empty() || kind == "tsql" || is_sql_server ? SqlLanguage::TSql : SqlLanguage::Other;
 }
@@ -61,14 +75,24 @@ std::string Connections::try_server(const Service& service, const std::stop_toke
 NameMap<std::string> Connections::script_variables(const Service& service) const {
   NameMap<std::string> variables;
   if (database_kind(service)) {
-    for (const auto& [name, text] : config_.binding(service.name)->variables)
+    for (const auto& [name, text] : database_binding(service)->variables)
       variables[name] = pipelines::expand_environment(text);
   }
   return variables;
 }
 
 Init Connections::init_of(const Service& service) const {
-  const pipelines::Binding* own = config_.binding(service.name);
+  const pipelines::Binding* own = database_binding(service);
+  // A warehouse or a SQL database of Fabric's has its own project.
+  if (const std::string item = service.properties.text("folder");
+      !item.empty() && factory() && (!own || own->init.empty())) {
+    const Path folder = factory()->root() / item;
+    if (!scripts_under(folder).empty() || !projects_under(folder).empty())
+      return {config_.folder,
+              {folder},
+              script_variables(service),
+              edition_of(service) == Edition::Warehouse};
+  }
   if (!own) return {config_.folder};
 
   const auto file_of = [](const pipelines::Binding& binding) {
@@ -99,9 +123,10 @@ std::string Connections::server_name(const Service& service) const {
 EmbeddedSettings Connections::embedded_settings(const Service& service, const std::stop_token& stop,
                                                 const Reporter& reporter) const {
   std::ignore = embedded_kind(service);
-  const pipelines::Binding* binding = config_.binding(service.name);
+  const pipelines::Binding* binding = database_binding(service);
 
-  EmbeddedSettings settings{{}, database_name(service), clock_, stop, reporter};
+  EmbeddedSettings settings{{},       database_name(service), clock_, stop,
+                            reporter, edition_of(service)};
   if (binding) {
     settings.file = bound_path(service, *binding, binding->target);
   } else {
@@ -163,13 +188,20 @@ EmbeddedSettings Connections::prepared_database(const Service& service, const st
                                                 const Reporter& reporter) const {
   EmbeddedSettings settings = embedded_settings(service, stop, reporter);
   create_database(service, settings, false);
+  if (const auto& refresh = kept<EndpointRefresher>().refresh;
+      refresh && settings.edition == Edition::Lakehouse) {
+    Connections own(*this, redactor_);
+    refresh(own, service, settings);
+  }
   surround(settings, settings.file);
+  if (settings.edition == Edition::Warehouse) settings.unmade_views = make_late_views(settings);
+  if (is_setting_up_) settings.edition = Edition::AzureSql;
   return settings;
 }
 
 std::unique_ptr<Database> Connections::database(const Service& service, const std::stop_token& stop,
                                                 const Reporter& reporter) {
-  const pipelines::Binding* binding = config_.binding(service.name);
+  const pipelines::Binding* binding = database_binding(service);
   if (const DatabaseKind* server = server_kind(service)) {
     return open_server_database(
         pool_->lend({service.name, binding->max_connections, address_of(service), server->connect},

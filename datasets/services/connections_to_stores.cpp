@@ -39,6 +39,33 @@ std::string Connections::account(const Service& service) const {
 
 std::unique_ptr<Store> Connections::store(const Service& service,
                                           const std::stop_token& stop) const {
+  return with_shortcuts(own_store(service, stop), shortcuts_of(service, stop, 0));
+}
+
+std::vector<Shortcut> Connections::shortcuts_of(const Service& service, const std::stop_token& stop,
+                                                int depth) const {
+  constexpr int deepest = 5;
+  std::vector<Shortcut> shortcuts;
+  for (const Value& entry : service.properties.value()["shortcuts"].array()) {
+    const auto self = std::make_shared<const Connections>(*this, redactor_);
+    const auto open_target = [self, name = entry["service"].string(), stop, depth] {
+      if (depth == deepest)
+        throw Error("InvalidDefinition",
+                    cat("The shortcuts into '", name, "' lead to one another."));
+      const auto program =
+          link(*self->factory(), self->config(), pipelines::Kind::LinkedService, name);
+      const Service target = ProgramResolver(program, self->now()).service({name});
+      return with_shortcuts(self->own_store(target, stop),
+                            self->shortcuts_of(target, stop, depth + 1));
+    };
+    shortcuts.push_back(
+        {join_path({entry["path"].string()}), open_target, join_path({entry["target"].string()})});
+  }
+  return shortcuts;
+}
+
+std::unique_ptr<Store> Connections::own_store(const Service& service,
+                                              const std::stop_token& stop) const {
   if (!service.folder.empty()) return open_folder_store(service.folder);
   check_store(service);
 

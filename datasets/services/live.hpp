@@ -11,6 +11,7 @@ std::string live_kind(const Service& service);
 std::string live_address(const Connections& connections, const Service& service);
 
 constexpr std::string_view sql_server_types =
-    "AzureSqlDatabase SqlServer AzureSqlMI AzureSqlDW AmazonRdsForSqlServer Warehouse";
+    "AzureSqlDatabase SqlServer AzureSqlMI AzureSqlDW AmazonRdsForSqlServer Warehouse "
+    "DataWarehouse FabricSqlDatabase";
 
 }  // namespace weir::datasets

@@ -4,6 +4,7 @@
 #include "core/json.hpp"
 #include "datasets/services/connections.hpp"
 #include "datasets/web/canned_replies.hpp"
+#include "pipelines/fabric/loader.hpp"
 
 namespace weir::datasets {
 namespace {
@@ -36,6 +37,12 @@ Url permitted_target(const pipelines::Config& config, const Url& url) {
   if (target.is_loopback()) return target;
   for (const std::string& entry : config.allowed_hosts) {
     if (allows(pipelines::expand_environment(entry), target)) return target;
+  }
+  if (target.host.ends_with(pipelines::fabric::unknown_host_ending)) {
+    const std::string id = Path(target.host).stem();
+    throw Error("HostNotAllowed", cat("Git does not hold the address of the connection ", id,
+                                      ". Add to weir.yaml: ", "linkedServices: { ", id,
+                                      ": { url: \"https://…\" } }"));
   }
   throw Error(
       "HostNotAllowed",

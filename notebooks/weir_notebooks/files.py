@@ -56,20 +56,21 @@ class Files:
 
     def _entries(self, address: str) -> list[tuple[str, str, int, int, bool]]:
         """Each one's address, name, size, time of change in milliseconds, and if it is a folder."""
-        address = address if ":" in address.partition("/")[0] else "dbfs:/" + address.lstrip("/")
+        address = self._lake.qualified(address)
         is_container = "://" in address and address.rstrip("/").count("/") == 2
         if is_container or address.removeprefix("dbfs:").rstrip("/") in self._lake.mounted():
             self.mkdirs(address)
 
         local = self._existing(address)
         found = []
-        for entry in sorted(local.iterdir()) if local.is_dir() else [local]:
+        for name in self._lake.names_in(address) if local.is_dir() else [local.name]:
+            own = f"{address.removesuffix('/')}/{name}" if local.is_dir() else address
+            entry = local / name if (local / name).exists() else self._lake.locate(own)
             # weir's own writers keep their unfinished files under that prefix.
-            if not entry.name.startswith(".weir-"):
-                own = address if entry == local else f"{address.removesuffix('/')}/{entry.name}"
+            if entry.exists() and not name.startswith(".weir-"):
                 about, is_folder = entry.stat(), entry.is_dir()
                 size = 0 if is_folder else about.st_size
-                found.append((own, entry.name, size, about.st_mtime_ns // 10**6, is_folder))
+                found.append((own, name, size, about.st_mtime_ns // 10**6, is_folder))
         return found
 
     def _target(self, source: Path, address: str) -> Path:

@@ -37,13 +37,18 @@ class Work:
         self.group = group
         self.notebook: Any = None
 
-    def open(self, switchboard: str, is_databricks: bool) -> dict[str, Any]:
+    def open(self, switchboard: str, platform: str, lakehouse: str) -> dict[str, Any]:
         """What the notebook's process needs to reach its session."""
-        defaults = DEFAULTS | {"spark.sql.sources.default": "delta" if is_databricks else "parquet"}
+        usual_format = "parquet" if platform == "synapse" else "delta"
+        defaults = DEFAULTS | {"spark.sql.sources.default": usual_format}
         conf = self.context.getConf()
         settings = {key: conf.get(key, value) for key, value in defaults.items()} | SETTINGS
         self.notebook = self.context._jvm.weir.Notebook(
-            self.context._jsc.sc(), self.group, switchboard, settings
+            self.context._jsc.sc(),
+            self.group,
+            switchboard,
+            settings,
+            lakehouse if platform == "fabric" else None,
         )
 
         # Delta's Python is inside its jar.

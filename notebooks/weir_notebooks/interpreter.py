@@ -8,11 +8,12 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SQLContext, functions
 
-from weir_notebooks import failures, python_cells, sql_cells, utilities
+from weir_notebooks import fabric, failures, python_cells, sql_cells, utilities
 from weir_notebooks.calls import NotebookExit
 from weir_notebooks.display import display
 from weir_notebooks.lake import Lake
 from weir_notebooks.model import Briefing, Cell, Notebook
+from weir_notebooks.plain_lake import PlainLake
 from weir_notebooks.session import configure
 from weir_notebooks.switchboard import Switchboard, WeirError
 
@@ -24,26 +25,26 @@ class Interpreter:
         self.briefing = briefing
         self.weir = weir
         self.spark = spark
-        self.is_databricks = briefing["is_databricks"]
+        self.is_databricks = briefing["platform"] == "databricks"
         self.widgets = utilities.Widgets(briefing["parameters"] if self.is_databricks else {})
         self.places: dict[str, failures.Place] = {}
         self.current: failures.Place | None = None
         self.sql_line = 1
 
-        lake = Lake(spark)
+        lake = self.lake = (Lake if spark else PlainLake)(briefing, spark)
         lake.show_locally()
         DataFrame.display = display
 
         # As a module, so that its classes and functions can be sent to the executors.
         module = sys.modules["__main__"] = ModuleType("__main__")
         self.variables = vars(module)
-        self.variables.update(
-            spark=spark,
-            sc=spark.sparkContext,
-            sqlContext=SQLContext(spark.sparkContext, spark),
-            display=display,
-            displayHTML=display,
-        )
+        self.variables.update(display=display, displayHTML=display)
+        if spark:
+            context = spark.sparkContext
+            self.variables.update(spark=spark, sc=context, sqlContext=SQLContext(context, spark))
+        if spark and lake.is_fabric:
+            configure(spark, fabric.spark_settings(lake))
+
         if self.is_databricks:
             self.utilities = utilities.databricks(briefing, weir, lake, self.widgets)
             self.variables.update(
@@ -60,6 +61,7 @@ class Interpreter:
                 notebookutils=sys.modules["notebookutils"],
                 TokenLibrary=self.utilities.credentials,
             )
+        if spark and not self.is_databricks:
             path = ["microsoft", "azure", "synapse", "tokenlibrary", "TokenLibrary"]
             spark._jvm.com = utilities.JavaPackage(spark._jvm.com, path, self.utilities.credentials)
 
@@ -95,7 +97,7 @@ class Interpreter:
 
     def await_streams(self) -> None:
         """As a job does. To stop one here would lose the rows that it has yet to write."""
-        for stream in self.spark.streams.active:
+        for stream in self.spark.streams.active if self.spark else []:
             stream.awaitTermination()
 
     def run(self, notebook: Notebook, parameters: dict[str, Any], depth: int) -> None:
@@ -132,15 +134,15 @@ class Interpreter:
             name = f"<{place.notebook}, cell {cell['number']}>"
             self.places[name] = place
             linecache.cache[name] = (0, None, cell["text"].splitlines(keepends=True), name)
-            python_cells.run_cell(cell["text"], name, self.variables)
+            python_cells.run_cell(self.lake.with_local_paths(cell["text"]), name, self.variables)
         elif cell["kind"] == "sql":
             self.run_sql(cell["text"])
         elif cell["kind"] == "configure":
-            configure(self.spark, cell["arguments"])
+            configure(self.spark, cell["arguments"] if self.spark else {})
         elif cell["kind"] == "files":
             self.run_file_command(shlex.split(cell["text"], comments=True))
         else:
-            self.run_shell(cell["text"])
+            self.run_shell(self.lake.with_local_paths(cell["text"]))
 
     def run_sql(self, text: str) -> None:
         rows = None

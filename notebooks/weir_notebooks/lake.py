@@ -14,8 +14,12 @@ import fsspec
 import pyarrow.fs
 from py4j.protocol import Py4JJavaError
 
+from weir_notebooks.model import Briefing
+
 # The services show their stores to `open` under these.
 LOCAL_VIEWS = {"/dbfs/": "dbfs:/", "/Volumes/": "dbfs:/Volumes/", "/synfs/": "synfs:/"}
+DEFAULT_VIEW = "/lakehouse/default/"
+WORKSPACE = "00000000-0000-0000-0000-000000000000"
 
 SCHEMES = ("abfs", "abfss", "adl", "az", "dbfs", "gs", "s3", "s3a", "wasb", "wasbs")
 
@@ -28,8 +32,38 @@ class Lake:
 
     current: "Lake"
 
-    def __init__(self, spark: Any) -> None:
-        self.java = spark._jvm.weir.Lake(spark._jsc.hadoopConfiguration())
+    def __init__(self, briefing: Briefing, spark: Any) -> None:
+        self.java = spark and spark._jvm.weir.Lake(spark._jsc.hadoopConfiguration())
+        self.file = Path(briefing["lake_file"])
+        self.is_fabric = briefing["platform"] == "fabric"
+        self.default = briefing["lakehouse"]
+        self.top = f"abfss://_{self.default.encode().hex()}@weir-lakehouse"
+
+    def published(self) -> dict[str, Any]:
+        return dict(json.loads(self.file.read_text()))
+
+    def lakehouses(self) -> dict[str, Any]:
+        return dict(self.published()["lakehouses"])
+
+    def qualified(self, address: str) -> str:
+        """In Fabric, a relative path starts at the default lakehouse."""
+        if ":" in address.partition("/")[0]:
+            return re.sub("^az://", "abfss://", address)
+        if self.is_fabric and (not address.startswith("/") or address.startswith(DEFAULT_VIEW)):
+            return f"{self.top}/{address.removeprefix(DEFAULT_VIEW).removeprefix('./')}"
+        return "dbfs:/" + address.lstrip("/")
+
+    def names_in(self, address: str) -> list[str]:
+        """With a lakehouse's shortcuts."""
+        if not self.java:
+            return sorted(os.listdir(self.locate(address)))
+        return list(self.call("namesIn", self.qualified(address)))
+
+    def with_local_paths(self, code: str) -> str:
+        """Libraries such as DuckDB open files by themselves, and a shell has no view either."""
+        if not self.is_fabric or DEFAULT_VIEW not in code or not self.default:
+            return code
+        return re.sub(f"(?<![\\w/]){DEFAULT_VIEW}[\\w/-]*", lambda m: self.local(m[0]), code)
 
     def call(self, method: str, *arguments: str | None) -> Any:
         try:
@@ -38,13 +72,16 @@ class Lake:
             raise OSError(fault.java_exception.getMessage()) from None
 
     def locate(self, address: str) -> Path:
-        return Path(self.call("locate", re.sub("^az://", "abfss://", address)))
+        return Path(self.call("locate", self.qualified(address)))
 
     def mounted(self) -> dict[str, str]:
         return dict(json.loads(self.call("mounted")))
 
     def local(self, path: Any) -> Any:
         text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+        if self.is_fabric and isinstance(text, str) and f"{text}/".startswith(DEFAULT_VIEW):
+            inside = self.locate(f"{self.top}/{text[len(DEFAULT_VIEW) :]}")
+            return f"{inside}{'/' * text.endswith('/')}"
         for view, scheme in LOCAL_VIEWS.items():
             if isinstance(text, str) and f"{text}/".startswith(view):
                 return self.call("locate", scheme + text[len(view) :])

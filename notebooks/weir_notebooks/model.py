@@ -23,7 +23,9 @@ class Notebook(TypedDict):
 class Briefing(TypedDict):
     notebook: Notebook
     path: str  # In the service's workspace.
-    is_databricks: bool
+    platform: Literal["databricks", "synapse", "fabric"]
+    lakehouse: str  # Fabric's default one. It may be empty.
+    lake_file: str
     is_script: bool
     parameters: dict[str, Any]
     arguments: list[str]
@@ -31,4 +33,4 @@ class Briefing(TypedDict):
     environment: dict[str, Any]
     repository: str
     about: dict[str, str]
-    gateway: dict[str, Any]
+    gateway: dict[str, Any]  # Empty for a notebook that has no Spark.

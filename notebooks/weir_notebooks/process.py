@@ -49,7 +49,7 @@ def module_folders(briefing: Briefing) -> list[str]:
     """The notebook's own folder and each above it, as far as the top of the repository."""
     own, top = Path(briefing["notebook"]["file"]).parent, Path(briefing["repository"])
     above = [folder for folder in own.parents if folder.is_relative_to(top)] or [top]
-    return [str(folder) for folder in (own, *above)] if briefing["is_databricks"] else []
+    return [str(folder) for folder in (own, *above)] if briefing["platform"] == "databricks" else []
 
 
 def main(address: str) -> None:
@@ -61,14 +61,15 @@ def main(address: str) -> None:
     os.environ.update(variables)
     time.tzset()
     warnings.simplefilter("ignore", FutureWarning)
-    sys.path.append(briefing["gateway"]["delta"])
+    has_spark = bool(briefing["gateway"])
+    sys.path += [briefing["gateway"]["delta"]] if has_spark else []
 
     # These import PySpark, and must do so before the repository's modules can hide any of its own.
     from weir_notebooks.interpreter import Interpreter
     from weir_notebooks.session import connect
 
     folders = module_folders(briefing)
-    spark = connect(briefing, variables | {"PYTHONPATH": ":".join(folders)})
+    spark = connect(briefing, variables | {"PYTHONPATH": ":".join(folders)}) if has_spark else None
     interpreter = Interpreter(briefing, weir, spark)
     sys.path += folders
     sys.dont_write_bytecode = True

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from weir_notebooks import calls, files
+from weir_notebooks import calls, fabric, files
 from weir_notebooks.lake import Lake
 from weir_notebooks.model import Briefing
 from weir_notebooks.switchboard import Switchboard, WeirError
@@ -168,10 +168,10 @@ def synapse(briefing: Briefing, weir: Switchboard, lake: Lake) -> Group:
         return str(weir.ask("secret", scope=akvName, key=secret))
 
     def connection_string(linkedService: str) -> str:
-        return f"url=https://{weir.ask('account', service=linkedService)}/;"
+        return f"url={weir.ask('account', service=linkedService).removesuffix('/')}/;"
 
     about, job = briefing["about"], str(uuid.uuid4().int % 10**9)
-    name = briefing["path"].rpartition("/")[2]
+    name = about.get("notebook") or briefing["path"].rpartition("/")[2]
     context = {
         "notebookname": name,
         "currentNotebookName": name,
@@ -201,6 +201,10 @@ def synapse(briefing: Briefing, weir: Switchboard, lake: Lake) -> Group:
         "runtime": Group("mssparkutils.runtime", context=context),
         "session": Group("mssparkutils.session", stop=lambda: None),
     }
+    if lake.is_fabric:
+        context |= fabric.context(lake)
+        parts["lakehouse"] = Group("notebookutils.lakehouse", fabric.Lakehouses(lake))
+        parts["variableLibrary"] = Group("notebookutils.variableLibrary", fabric.Libraries(weir))
     utilities = Group("mssparkutils", **parts)
 
     # They are imported in all of these ways.

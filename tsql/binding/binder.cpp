@@ -190,6 +190,10 @@ std::optional<Typed> Binder::recoded(const Typed& value, const Type& to) {
   if (encoding != "UTF-8" || !value.type.is_text() || !is_narrow(to) || to.size == max_length ||
       value.type == to)
     return std::nullopt;
+  // A function's result is sized in characters, so a type that is no narrower must cut nothing.
+  if (is_narrow(value.type) && to.id == TypeId::VarChar && value.type.size != max_length &&
+      value.type.size <= to.size)
+    return std::nullopt;
   return apply("fit UTF-8", to, {value},
                [to](Arguments a) { return fit_utf8(as_string(a[0]), to); });
 }
@@ -293,6 +297,12 @@ Typed Binder::bind_value(const Expression& expression, Scope& scope) {
     case Kind::Literal: {
       Typed literal = constant(expression.literal.type, expression.literal.value);
       literal.literal = true;
+      // In UTF-8, the size of a varchar is in bytes.
+      if (literal.type.id == TypeId::VarChar && literal.type.size != max_length &&
+          collation_for_column(collating_of({literal})).is_utf8()) {
+        const auto bytes = std::ssize(as_string(expression.literal.value));
+        literal.type.size = bytes > 8000 ? max_length : std::max(static_cast<int>(bytes), 1);
+      }
       return literal;
     }
     case Kind::Variable: return variable(expression);

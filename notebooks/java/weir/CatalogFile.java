@@ -97,7 +97,7 @@ final class CatalogFile {
     }
   }
 
-  private static CatalogTable table(String schema, String name, JsonNode given) {
+  static CatalogTable table(String schema, String name, JsonNode given) {
     CatalogTableType type = list(CatalogTableType.tableTypes()).stream()
         .filter(known -> known.name().equals(given.path("type").asText())).findFirst().orElseThrow();
     CatalogStorageFormat storage = new CatalogStorageFormat(text(given, "location").map(URI::create),

@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.TreeSet;
 import org.apache.hadoop.conf.Configuration;
 
 /**
@@ -50,7 +52,7 @@ public final class Lake {
   }
 
   private Path inAccount(String authority, String path) throws IOException {
-    if (authority == null || !authority.matches("([\\w$-]+@)?[\\w-]+(\\.[\\w.-]+)?")) {
+    if (authority == null || !authority.matches("([\\w $%-]+@)?[\\w-]+(\\.[\\w.-]+)?")) {
       throw new IOException("'" + authority + "' is not of the form CONTAINER@ACCOUNT.HOST.");
     }
     int at = authority.indexOf('@');
@@ -58,6 +60,9 @@ public final class Lake {
     String inside = at < 0 ? path : authority.substring(0, at) + "/" + path;
 
     ObjectNode lake = published.read();
+    if (Lakehouses.serves(account)) {
+      return new Lakehouses(lake).locate(authority.substring(0, Math.max(at, 0)), account, path);
+    }
     JsonNode known = lake.path("accounts").get(account);
     return known != null
         ? within(folderOf(known, account), inside)
@@ -98,19 +103,40 @@ public final class Lake {
     return false;
   }
 
-  private static Path folderOf(JsonNode place, String account) throws IOException {
+  static Path folderOf(JsonNode place, String account) throws IOException {
     if (!place.has("folder")) {
       throw new IOException(place.path("refusal").asText().replace("{account}", account));
     }
     return Path.of(place.get("folder").asText());
   }
 
-  private static Path within(Path root, String path) throws IOException {
+  static Path within(Path root, String path) throws IOException {
     Path inside = root.resolve(path.replaceFirst("^/+", "")).normalize();
     if (!inside.startsWith(root.normalize())) {
       throw new IOException("The path '" + path + "' leads outside its store.");
     }
     return inside;
+  }
+
+  Lakehouses lakehouses() throws IOException {
+    return new Lakehouses(published.read());
+  }
+
+  /** What a folder holds, with any shortcuts of a lakehouse's. None if it is missing. */
+  public List<String> namesIn(String address) throws IOException {
+    URI uri = new org.apache.hadoop.fs.Path(address).toUri();
+    String[] own = locate(uri).toFile().list();
+    TreeSet<String> names = new TreeSet<>(own == null ? List.of() : List.of(own));
+    Path folder = locate(uri);
+    for (JsonNode lakehouse : lakehouses().all()) {
+      for (var shortcut : lakehouse.path("shortcuts").properties()) {
+        Path place = Path.of(lakehouse.path("folder").asText(), shortcut.getKey());
+        if (place.getParent().equals(folder)) {
+          names.add(place.getFileName().toString());
+        }
+      }
+    }
+    return List.copyOf(names);
   }
 
   /** The folder that a notebook's CREATE SCHEMA gives it: null if none does, empty if unclear. */

@@ -10,7 +10,6 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -72,14 +71,14 @@ public final class LakeFileSystem extends FileSystem {
       return new FileStatus[] {self};
     }
 
-    File[] files = FileUtil.listFiles(local(path));
-    Arrays.sort(files);
+    File own = local(path);
     String folder = self.getPath().toUri().getPath();
     List<FileStatus> found = new ArrayList<>();
-    for (File file : files) {
+    for (String entry : lake.namesIn(self.getPath().toString())) {
       try {
-        Path name = new Path(uri.getScheme(), uri.getAuthority(), folder + "/" + file.getName());
-        found.add(statusOf(name, file));
+        Path name = new Path(uri.getScheme(), uri.getAuthority(), folder + "/" + entry);
+        File file = new File(own, entry);
+        found.add(statusOf(name, file.exists() ? file : local(name)));
       } catch (FileNotFoundException | NoSuchFileException removed) {
         continue;
       }

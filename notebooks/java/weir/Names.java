@@ -26,6 +26,8 @@ import org.apache.spark.sql.execution.SparkSqlParser;
  * catalog, so the schema {@code sales} of the catalog {@code main} is {@code main__sales} there.
  */
 final class Names implements InvocationHandler {
+  static final String IN_FABRIC = "weir.inFabric";
+
   private static final String PART = "(?:\\w+|`(?:[^`]|``)*+`)";
   private static final String NAME = PART + "(?:\\." + PART + ")*";
   private static final String START = "(?is)(?:\\s|--[^\\n]*+|/\\*.*?\\*/)*+";
@@ -127,6 +129,9 @@ final class Names implements InvocationHandler {
     List<String> parts = new ArrayList<>(
         Pattern.compile(PART).matcher(name).results().map(part -> part.group()).toList());
     int withSchema = isSchema ? 1 : 2;
+    if (parts.size() == withSchema + 2 && session.conf().contains(IN_FABRIC)) {
+      parts.remove(0);  // The workspace.
+    }
     if (parts.size() == withSchema) {
       String schema = plain(parts.get(0));
       String current = session.sessionState().catalog().getCurrentDatabase();

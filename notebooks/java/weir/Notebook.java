@@ -35,16 +35,21 @@ public final class Notebook {
   private final ThreadGroup threads;
   private final Py4JServer gateway;
 
-  /** The calling thread must be in the job group, which the notebook's threads then inherit. */
+  /**
+   * The calling thread must be in the job group, which the notebook's threads then inherit. Outside
+   * Fabric the default lakehouse is null, and for a notebook there that has none it is empty.
+   */
   public Notebook(SparkContext context, String group, String switchboard,
-      Map<String, String> settings) throws Exception {
+      Map<String, String> settings, String lakehouse) throws Exception {
     this.context = context;
     this.group = group;
     SparkSessionExtensions extensions = new SparkSessionExtensions();
     new DeltaSparkSessionExtension().apply(extensions);
     extensions.injectParser(Names::before);
 
-    ExternalCatalogWithListener tables = new ExternalCatalogWithListener(catalogOf(context));
+    Lake lake = new Lake(context.hadoopConfiguration());
+    ExternalCatalogWithListener tables = new ExternalCatalogWithListener(lakehouse == null
+        ? catalogOf(context) : LakehouseCatalog.before(lake, lakehouse, catalogOf(context)));
     SharedState state = new SharedState(context, CatalogFile.map(Map.of())) {
       @Override
       public ExternalCatalogWithListener externalCatalog() {
@@ -53,6 +58,12 @@ public final class Notebook {
     };
     session = new SparkSession(context, Option.apply(state), Option.empty(), extensions,
         CatalogFile.map(settings), CatalogFile.map(Map.of()));
+
+    if (lakehouse != null) {
+      session.conf().set("fs.defaultFS", Lakehouses.address(lakehouse));
+      session.conf().set(Names.IN_FABRIC, true);
+      session.sessionState().catalog().setCurrentDatabase(LakehouseCatalog.schemaName(lakehouse));
+    }
 
     FutureTask<Py4JServer> start = new FutureTask<>(() -> {
       SparkSession.setActiveSession(session);

@@ -45,16 +45,6 @@ def assert_fault_of_the_flow(factory):
     return found
 
 
-def assert_need_of_the_caller(factory, words):
-    report = factory.json("validate")
-    (need,) = verdicts(report)["Main"]["needs"]
-    assert need.startswith("a feature: In the data flow 'Flow'") and words in need, need
-    assert report["diagnostics"] == []
-
-    text = run_failure(factory)
-    assert "Unsupported" in text and words in text, text
-
-
 def written_rows(flows, **parameters):
     """Main must be valid. Gives the rows that a run of it writes."""
     assert_valid(flows.factory)
@@ -83,38 +73,14 @@ def test_a_misspelt_name_is_an_error_at_its_line(flows, step, words, meant):
     assert uncalled["hint"] in run_failure(flows.factory)
 
 
-def test_a_function_that_only_adf_has_is_a_need(flows):
-    flows.define(SOURCE, "src derive(sound = soundex(name)) ~> made", csv_sink("made"))
-    define(flows.factory)
-    assert_valid(flows.factory)
-
-    define_caller(flows.factory)
-    assert_need_of_the_caller(flows.factory, "the data flow function soundex")
-
-
-def test_an_unknown_function_is_a_need_only_where_a_library_may_have_it(flows):
+def test_an_unknown_function_is_a_fault_until_a_library_has_it(flows):
     file = flows.define(SOURCE, "src derive(loud = shout(name)) ~> made", csv_sink("made"))
     define_caller(flows.factory)
     assert "no function 'shout'" in assert_fault_of_the_flow(flows.factory)["message"]
 
     add_library(flows.factory, file)
-    assert_need_of_the_caller(flows.factory, "user-defined functions, such as shout")
-    define(flows.factory)
     assert_valid(flows.factory)
-
-
-@pytest.mark.parametrize("is_inline", [True, False])
-def test_an_empty_column_delimiter_is_a_need(flows, is_inline):
-    if is_inline:
-        flows.define(csv_source("", "columnDelimiter: ''"), csv_sink("src"))
-    else:
-        dataset = file_dataset("DelimitedText", "a.csv", "in", columnDelimiter="")
-        flows.factory.define("dataset", "Lines", dataset)
-        bindings = {"src": {"dataset": reference("Dataset", "Lines")}}
-        flows.define("source(allowSchemaDrift: true) ~> src", csv_sink("src"), bindings=bindings)
-
-    define_caller(flows.factory)
-    assert_need_of_the_caller(flows.factory, "text with no column delimiter")
+    assert needs(flows.factory) == []
 
 
 @pytest.mark.parametrize("drift", ["allowSchemaDrift: true", "allowSchemaDrift: false"])

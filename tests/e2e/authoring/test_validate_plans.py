@@ -254,7 +254,7 @@ def test_a_function_that_weir_lacks_is_a_need_of_the_caller_and_no_error(flows):
     define(flows.factory, TRANSFORM)
     report = flows.factory.json("validate")
     (need,) = verdicts(report)["Main"]["needs"]
-    assert need.startswith("a feature: In the data flow 'Flow'") and "fuzzyCompare" in need
+    assert need.startswith("a feature: In the data flow 'Flow'") and "fuzzy joins" in need
     assert report["diagnostics"] == []
 
 

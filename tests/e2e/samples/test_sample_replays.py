@@ -10,6 +10,7 @@ from loopback import Reply
 from serving import serve
 
 ONLY_WEIRS = {"expression", "on", "items", "inputs", "outputs", "linkedServiceName"}
+NEED_SPARK = {"fabric", "medallion"}
 SAMPLES = {
     "cdc": ["Scheduled"],
     "cdc-logging": ["Scheduled_Logging"],
@@ -48,7 +49,9 @@ def in_azures_shape(entry):
 
 
 def test_no_sample_is_left_out():
-    assert set(SAMPLES) == {file.parent.name for file in REPOSITORY.glob("samples/*/weir.yaml")}
+    assert set(SAMPLES) | NEED_SPARK == {
+        file.parent.name for file in REPOSITORY.glob("samples/*/weir.yaml")
+    }
 
 
 @pytest.mark.parametrize("name", SAMPLES)

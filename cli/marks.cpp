@@ -69,10 +69,7 @@ int marks_command(const Arguments& arguments, Redactor& redactor) {
   Array all;
   for (const Table& table : chosen_tables(workspace.factory(), arguments)) {
     copy::Mark mark(workspace.prepare_state(), table.key, interrupt.token());
-    if (arguments.rebuild) {
-      mark.reached = mark.pending = {};
-      mark.save();
-    }
+    if (arguments.rebuild) mark.reset();
     all.emplace_back(Object{{"job", table.job},
                             {"table", table.name},
                             {"mark", mark.reached},

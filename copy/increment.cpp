@@ -50,6 +50,26 @@ std::string name_in_sink(const Translator& translator, const std::string& column
   return column;
 }
 
+// Whether each file of the source has one of the sink, which a change to it replaces.
+bool replaces_files(const CopyPlan& plan) {
+  const FileEndpoint* source = plan.from.files();
+  const FileEndpoint& sink = *plan.to.files();
+  if (!source || sink.layout != Layout::KeepFolders) return false;
+  return sink.location.file.empty() ||
+         (!source->location.file.empty() && !source->filter.narrows());
+}
+
+// A file of new rows must not replace the last one. An attempt that is repeated writes its own
+// again.
+std::string file_of_load(const CopyPlan& plan, std::int64_t number) {
+  const FileEndpoint& sink = *plan.to.files();
+  Path name = sink.location.file;
+  if (name.empty()) name = Path(plan.from.describe()).filename() += sink.extension;
+  if (number > 1)
+    name.replace_filename(cat(name.stem().string(), "_", number, name.extension().string()));
+  return name;
+}
+
 }  // namespace
 
 Increment::Increment(const CopyPlan& whole, Transfer& transfer)
@@ -74,19 +94,36 @@ Increment::~Increment() {
   transfer_.sift = nullptr;
 }
 
-bool Increment::has_receipt() const {
-  if (plan_.to.table()) return receipt_in(transfer_, plan_.to, mark_.id()) == mark_.receipt;
-  if (!plan_.to.delta()) return false;
+std::optional<std::int64_t> Increment::last_receipt() const {
+  if (plan_.to.table()) return receipt_in(transfer_, plan_.to, mark_.id());
+  if (!plan_.to.delta()) return std::nullopt;
 
   const auto store = transfer_.connections.store(plan_.to.service, transfer_.stop);
   const delta::Snapshot snapshot =
       delta::read_snapshot({*store, as_stored(transfer_, plan_.to).location().path()});
   const auto found = snapshot.transactions.find("weir-" + mark_.id());
-  return found != snapshot.transactions.end() && found->second["version"] == Value(mark_.receipt);
+  if (found == snapshot.transactions.end()) return std::nullopt;
+  return found->second["version"].integer();
+}
+
+// The state folder may have been deleted, or may be another profile's.
+void Increment::check_first_load() const {
+  bool would_double = !plan_.increment->truncates_first && last_receipt();
+  if (const FileEndpoint* files = plan_.to.files(); files && !replaces_files(plan_)) {
+    const std::string second = join_path({files->location.folder_path(), file_of_load(plan_, 2)});
+    would_double =
+        transfer_.connections.store(plan_.to.service, transfer_.stop)->find(second).has_value();
+  }
+  if (!would_double) return;
+  throw Error("MarkMissing",
+              "The destination has rows from this Copy job, but the state folder has no mark for "
+              "them, so they would be copied twice.",
+              cat("restore the state folder; or ", restart_hint));
 }
 
 void Increment::settle() {
-  if (!mark_.pending.is_null() && has_receipt()) mark_.advance();
+  if (mark_.source.empty()) check_first_load();
+  if (!mark_.pending.is_null() && last_receipt() == mark_.receipt) mark_.advance();
   mark_.pending = {};
 
   std::random_device random;
@@ -96,26 +133,14 @@ void Increment::settle() {
 void Increment::prepare_sink() {
   if (mark_.reached.is_null() && plan_.increment->truncates_first) plan_.empty_sink_first();
 
+  if (!plan_.change_keys.empty()) return;
+
   if (auto* table = std::get_if<TableEndpoint>(&plan_.to.place)) {
     if (!table->upsert_keys) table->receipt = {mark_.id(), mark_.receipt};
   } else if (auto* delta = std::get_if<DeltaEndpoint>(&plan_.to.place)) {
-    delta->receipt = {"weir-" + mark_.id(), mark_.receipt};
-  } else {
-    // A file of new rows must not replace the last one. An attempt that is repeated writes its own
-    // again.
-    auto& files = std::get<FileEndpoint>(plan_.to.place);
-    const FileEndpoint* source = plan_.from.files();
-    const bool is_one_for_one = source && files.layout == Layout::KeepFolders &&
-                                (files.location.file.empty() ||
-                                 (!source->location.file.empty() && !source->filter.narrows()));
-    if (is_one_for_one) return;
-
-    Path name = files.location.file;
-    if (name.empty()) name = Path(plan_.from.describe()).filename() += files.extension;
-    if (mark_.loads > 0)
-      name.replace_filename(
-          cat(name.stem().string(), "_", mark_.loads + 1, name.extension().string()));
-    files.location.file = name;
+    if (delta->upsert_keys.empty()) delta->receipt = {"weir-" + mark_.id(), mark_.receipt};
+  } else if (!replaces_files(plan_)) {
+    std::get<FileEndpoint>(plan_.to.place).location.file = file_of_load(plan_, mark_.loads + 1);
   }
 }
 

@@ -28,7 +28,8 @@ public:
 
 private:
   void settle();
-  [[nodiscard]] bool has_receipt() const;
+  [[nodiscard]] std::optional<std::int64_t> last_receipt() const;
+  void check_first_load() const;
   void prepare_sink();
   void take_changed_files();
   void take_past_watermark();

@@ -52,6 +52,12 @@ void Mark::save() const {
   folder->flush();
 }
 
+void Mark::reset() {
+  source = "nothing";
+  reached = pending = {};
+  save();
+}
+
 void Mark::advance() {
   if (pending != reached) ++loads;
   reached = std::exchange(pending, {});

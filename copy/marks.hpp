@@ -18,11 +18,14 @@ public:
   void save() const;
   // The pending mark's rows are in the sink.
   void advance();
+  // Has the next load take every row.
+  void reset();
   // Its name in the sink's receipts.
   [[nodiscard]] std::string id() const { return file_.stem(); }
 
-  std::string source;      // What was read, and by what. The mark holds only for that.
-  Value reached;           // Null before the first load.
+  std::string
+      source;     // What was read, and by what. The mark holds only for that. Empty if it is new.
+  Value reached;  // Null before the first load.
   std::int64_t loads = 0;  // How often it has moved. A reset keeps this.
   // What it will be once the rows that are on their way have arrived, and the number that the sink
   // commits with those.

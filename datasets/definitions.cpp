@@ -42,14 +42,15 @@ bool may_vary(const pipelines::Resource& resource) {
 
 // Fabric lets an expression give the id of a lakehouse, a warehouse or a connection.
 Service chosen_service(const Value& known, const Value& given) {
-  const std::string id = to_text(given["id"]);
-  for (const std::string& key : {id, to_text(given["name"])}) {
+  const std::string beside = to_text(given["name"]);
+  for (const std::string& key : {to_text(given["id"]), beside}) {
     const std::string& name = known["names"][key].string();
     const Value& own = known["services"][name];
     if (!own.is_null())
       return {name, own["type"].string(), Properties(own["typeProperties"], name)};
   }
 
+  const std::string id = beside.empty() ? lower(to_text(given["id"])) : beside;
   if (id.empty()) {
     throw Error("InvalidSetting", "The expression for the id of a connection or an item is empty.")
         .needing(Need::Value);
@@ -57,8 +58,7 @@ Service chosen_service(const Value& known, const Value& given) {
 
   const std::string& type = given["kind"].string();
   const Value database = to_text(given["database"]);
-  return {lower(id), type,
-          Properties(pipelines::fabric::properties_of_unknown(type, lower(id), database), id),
+  return {id, type, Properties(pipelines::fabric::properties_of_unknown(type, id, database), id),
           pipelines::fabric::takes_database(type) ? Object{{"database", database}} : Object()};
 }
 

@@ -21,7 +21,8 @@ std::optional<Kind> kind_of_folder(const Path& folder) {
   std::erase_if(name, [](char c) { return c == '_' || c == '-' || c == ' '; });
   for (const Kind kind : all_kinds) {
     const std::string singular = replace_all(kind_name(kind), " ", "");
-    if (name == singular || name == singular + "s") return kind;
+    if (name == singular || name == singular + "s")
+      return fabric::is_item(folder) ? std::nullopt : std::optional(kind);
   }
   return std::nullopt;
 }

@@ -135,9 +135,38 @@ Error read_only_endpoint() {
           "write it with a Copy or a notebook, or use a warehouse"};
 }
 
+std::string mend_warehouse_script(std::string_view script) {
+  const std::vector<Token> all = tsql::tokenize(script);
+  std::string text;
+  std::size_t copied = 0;
+  for (Tokens rest = all; rest.size() > 3; rest = rest.subspan(1)) {
+    if (is_word(rest[0], "varchar varbinary") && is_symbol(rest[2], "-") &&
+        rest[2].start >= copied) {
+      text += cat(script.substr(copied, rest[2].start - copied), "max");
+      copied = rest[3].end;
+    }
+    if (!starts_with(rest, {"ADD", "CONSTRAINT"}) || !is_word(rest[3], "PRIMARY UNIQUE FOREIGN"))
+      continue;
+
+    // It ends with its list of columns, or with that of the table which it refers to.
+    const auto is_close = [](const Token& token) { return is_symbol(token, ")"); };
+    auto last = std::ranges::find_if(rest, is_close);
+    if (last != rest.end() && is_word(last[1], "REFERENCES"))
+      last = std::find_if(last + 1, rest.end(), is_close);
+    if (last == rest.end() || is_word(last[1], "NOT") || last->end < copied) continue;
+
+    text += cat(script.substr(copied, last->end - copied), " NOT ENFORCED");
+    copied = last->end;
+  }
+  return cat(text, script.substr(copied));
+}
+
 void check_edition(std::string_view sql, Edition edition) {
   if (edition == Edition::AzureSql) return;
-  WarehouseCheck(sql).check(tsql::tokenize(sql));
+  // Fabric stores a procedure whatever it holds.
+  const std::vector<Token> tokens = tsql::tokenize(sql);
+  if (starts_with(tokens, {"CREATE", "PROC PROCEDURE"})) return;
+  WarehouseCheck(sql).check(tokens);
 
   const bool may_be_of_modules =
       mentions(sql, "VIEW PROC PROCEDURE FUNCTION") && !mentions(sql, "TABLE");

@@ -194,14 +194,15 @@ public:
   std::vector<Path> initialise(const std::vector<SqlScript>& scripts) override {
     std::vector<Result<tsql::Script>> expanded;
     std::vector<Path> included;
-    for (const SqlScript& script : scripts) {
+    for (SqlScript script : scripts) {
+      if (edition_ == Edition::Warehouse) script.text = mend_warehouse_script(script.text);
       try {
         included.append_range(expanded.emplace_back(expand(script))->included);
       } catch (const Error& error) {
         // A file may fail on its own for want of what its includer sets, so the outermost speaks
         // first.
         const auto names_it = [&](const SqlScript& other) {
-          return &other != &script && other.text.contains(":r ") &&
+          return other.file != script.file && other.text.contains(":r ") &&
                  lower(other.text).contains(lower(script.file.filename().string()));
         };
         if (script.text.contains(":r ") && std::ranges::none_of(scripts, names_it)) throw;

@@ -33,6 +33,8 @@ class Interpreter:
 
         lake = self.lake = (Lake if spark else PlainLake)(briefing, spark)
         lake.show_locally()
+        for folder in ("Files", "Tables") if lake.default else ():
+            lake.locate(folder).mkdir(parents=True, exist_ok=True)
         DataFrame.display = display
 
         # As a module, so that its classes and functions can be sent to the executors.

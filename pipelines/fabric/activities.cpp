@@ -114,7 +114,11 @@ private:
     } else if (is_one_of(type, "WebActivity WebHook") && settings["url"].is_null()) {
       frame = connected(frame, json, "RestService", {});
     } else if (is_one_of(type, "ExecutePipeline InvokePipeline InvokeCopyJob")) {
-      settings = with_callee(type, settings);
+      settings = with_callee(json, settings);
+    } else if (iequals(type, "TridentNotebook")) {
+      if (const Item* item = namesake("Notebook", settings["notebookId"], json))
+        settings = with(settings, "notebookId",
+                        on_line(item->display_name, settings["notebookId"].line()));
     }
     return with(frame, "typeProperties", settings);
   }
@@ -199,9 +203,17 @@ private:
     return "Files";
   }
 
+  // An item that was exported through the API has no id. An activity of its very name means it.
+  [[nodiscard]] const Item* namesake(const char* type, const Value& id,
+                                     const Value& activity) const {
+    if (is_expression(id) || items_.resolve(type, id.string(), {}, pipeline_.file)) return nullptr;
+    const Item* item = items_.resolve(type, {}, activity["name"].string(), pipeline_.file);
+    return item && item->logical_id.empty() && item->name != pipeline_.name ? item : nullptr;
+  }
+
   // What is not in the repository keeps only its id, and fails when it is reached.
-  [[nodiscard]] Value with_callee(const std::string& type, const Value& written) const {
-    const bool is_job = iequals(type, "InvokeCopyJob");
+  [[nodiscard]] Value with_callee(const Value& activity, const Value& written) const {
+    const bool is_job = iequals(activity["type"].string(), "InvokeCopyJob");
     const char* key = is_job ? "copyJobId" : "pipelineId";
     const char* types = is_job ? "CopyJob" : "DataPipeline";
     const Value& id = written[key].is_null() ? written["pipeline"]["referenceName"] : written[key];
@@ -212,6 +224,7 @@ private:
       return with(settings, "pipelinesById", items_.names_by_id(types, pipeline_.file));
 
     const Item* callee = items_.resolve(types, id.string(), {}, pipeline_.file);
+    if (!callee) callee = namesake(types, id, activity);
     if (!callee) return settings;
     return with(settings, "pipeline", on_line(Object{{"referenceName", callee->name}}, id.line()));
   }

@@ -157,7 +157,11 @@ Value Services::item_reference(const Value& settings, const std::string& file) {
       is_like_an_id(settings["name"].string()) ? "" : settings["name"].string();
   const Location where{file, settings.line()};
 
-  if (is_expression(id)) return chosen({{"id", id}, {"name", name}, {"kind", type}}, where);
+  if (is_expression(id)) {
+    // Beside an id that changes within a run, one name would merge what is meant to be apart.
+    const bool is_fixed = trim(id.string()).starts_with("@pipeline().libraryVariables");
+    return chosen({{"id", id}, {"name", is_fixed ? name : ""}, {"kind", type}}, where);
+  }
   if (const Item* item = items_.resolve(store_types, id.string(), name, file))
     return reference_to(item->name, {}, where.line);
   if (name.empty() && id.string().empty()) return {};

@@ -94,7 +94,7 @@ final class LakehouseCatalog implements InvocationHandler {
   private Object callOnTable(Method method, Object[] given, Object first) throws Exception {
     String schema = first instanceof CatalogTable table ? table.database() : null;
     String name = first instanceof CatalogTable table ? table.identifier().table() : null;
-    if (method.getName().contains("Table") && given.length > 1 && given[1] instanceof String own) {
+    if (method.getName().matches("(?i).*table.*") && given.length > 1 && given[1] instanceof String own) {
       schema = (String) first;
       name = own;
     }

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import shutil
 import time
 
 import pytest
@@ -168,6 +169,18 @@ def test_a_row_with_no_mark_fails_the_run_and_moves_nothing(space, shop):
     shop("UPDATE Orders SET mark = 2 WHERE id = 2")
     space.run("Job")
     assert space.table("Orders") == [(1, 1), (2, 2), (3, 3)]
+
+
+@pytest.mark.parametrize("destination", DESTINATIONS)
+def test_a_lost_mark_does_not_have_the_rows_copied_again(space, shop, destination):
+    rows = define(space, destination)
+    space.run("Job")
+    shop("INSERT Orders VALUES (2, 2)")
+    space.run("Job")
+    shutil.rmtree(space.root / ".weir/default/marks")
+
+    assert "has no mark" in space.run("Job", status=1)["message"]
+    assert rows() == [(1, 1), (2, 2)]
 
 
 def test_an_increment_may_not_overwrite(space, shop):

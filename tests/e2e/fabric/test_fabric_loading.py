@@ -91,6 +91,22 @@ def test_copies_of_a_workspace_each_call_their_own(space):
     )
 
 
+def test_an_item_with_no_id_is_meant_by_an_activity_of_its_name(space):
+    space.pipeline("Call", [give("@'found'")])
+    space.pipeline("Main", [invoke(id_of("in the service"))])
+    assert "holds no pipeline" in space.run("Main", status=1)["message"]
+
+    about = {"type": "DataPipeline", "displayName": "Call"}
+    space.write("Call.DataPipeline/.platform", {"metadata": about, "config": {"logicalId": ZERO}})
+    assert only(space.run("Main"), "Call")["output"]["pipelineReturnValue"] == {"answer": "found"}
+
+
+def test_ids_that_a_loop_gives_are_not_merged_by_a_stale_name(space):
+    step = copy(ONE_ROW, into(lake_table("t", item_id="@item()")))
+    space.perform(activity("Each", "ForEach", items=[id_of("a"), id_of("b")], activities=[step]))
+    assert space.table("t", id_of("a")) == space.table("t", id_of("b")) == [(1,)]
+
+
 def test_an_expression_chooses_a_pipeline_beside_a_broken_one(space):
     space.pipeline("Child", [give("@pipeline().Pipeline")])
     space.item("DataPipeline", "Broken", {"pipeline-content.json": "{"})

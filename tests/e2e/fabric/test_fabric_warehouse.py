@@ -10,7 +10,9 @@ PROJECT = {
     "a/Views/Names.sql": "CREATE VIEW a.Names AS SELECT name FROM a.People",
     "a/Tables/People.sql": """CREATE TABLE a.People ([id] int NOT NULL, [name] varchar(4) NULL);
 GO
-ALTER TABLE a.People ADD CONSTRAINT k PRIMARY KEY NONCLUSTERED (id) NOT ENFORCED""",
+ALTER TABLE a.People ADD CONSTRAINT k primary key NONCLUSTERED ([id]);""",
+    "a/Tables/Long.sql": "CREATE TABLE a.Long (body varchar(-1))",
+    "a/StoredProcedures/Old.sql": "CREATE PROCEDURE a.Old AS SET ROWCOUNT 10",
     "a/a.sql": "CREATE SCHEMA a",
 }
 

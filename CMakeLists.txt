@@ -39,18 +39,16 @@ find_library(AWS_S3_LIBRARY aws-cpp-sdk-s3 REQUIRED)
 
 include(cmake/bridge.cmake)
 include(cmake/layers.cmake)
+include(cmake/late_loading.cmake)
 
 # Lowest first: a folder may include only those before it. cmake/check_layers.cmake has further rules.
 weir_layer(core Boost::headers ICU::uc ICU::i18n OpenSSL::Crypto SQLite3::SQLite3
            Threads::Threads nlohmann_json::nlohmann_json spdlog::spdlog)
 weir_layer(expressions LibXml2::LibXml2)
 weir_layer(tsql SQLite3::SQLite3 ICU::uc ICU::i18n LibXml2::LibXml2 OpenSSL::Crypto ZLIB::ZLIB)
-weir_layer(connectors Arrow::arrow_shared Parquet::parquet_shared CURL::libcurl ICU::uc
-           LibArchive::LibArchive LibXml2::LibXml2 SQLite3::SQLite3 Boost::headers OpenSSL::SSL
-           ${ODBC_LIBRARY} PostgreSQL::PostgreSQL Azure::azure-identity
-           Azure::azure-storage-blobs ${ADBC_LIBRARY} ${SSH_LIBRARY} ${AWS_S3_LIBRARY}
-           ${AWS_CORE_LIBRARY} ${AWS_CRT_LIBRARY} ${ORC_LIBRARY} ${ROARING_LIBRARY} ZLIB::ZLIB
-           weir_bridge ${CMAKE_DL_LIBS})
+weir_layer(connectors CURL::libcurl ICU::uc LibArchive::LibArchive LibXml2::LibXml2 SQLite3::SQLite3
+           Boost::headers OpenSSL::SSL ${ODBC_LIBRARY} PostgreSQL::PostgreSQL ${SSH_LIBRARY}
+           ${ROARING_LIBRARY} ZLIB::ZLIB weir_bridge ${CMAKE_DL_LIBS})
 weir_layer(pipelines yaml-cpp::yaml-cpp)
 weir_layer(triggers)
 weir_layer(engine SQLite3::SQLite3 Boost::headers)
@@ -61,9 +59,8 @@ list(TRANSFORM carried APPEND /* OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE carried_files CONFIGURE_DEPENDS ${patterns})
 weir_embed(weir_spark HEADER spark/installation.hpp FUNCTION weir::spark::carried_files
            ROOT ${PROJECT_SOURCE_DIR} FOLDERS ${carried} DEPENDS ${carried_files})
-weir_layer(copy Arrow::arrow_shared)
-weir_layer(dataflow Arrow::arrow_shared Parquet::parquet_shared ICU::uc ICU::i18n
-           LibXml2::LibXml2 OpenSSL::Crypto)
+weir_layer(copy)
+weir_layer(dataflow ICU::uc ICU::i18n LibXml2::LibXml2 OpenSSL::Crypto)
 weir_layer(notebooks)
 weir_layer(activities Boost::headers)
 weir_layer(authoring)
@@ -84,17 +81,25 @@ target_link_libraries(weir PRIVATE weir_cli weir_warnings)
 # Most symbols are in these two, and the loader seeks each in every library that is named earlier.
 target_link_options(weir PRIVATE LINKER:--push-state,--no-as-needed,-lc,-lstdc++,--pop-state)
 weir_check_layers(weir)
+# The sanitizers see more of one whole program.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  weir_load_late(weir $<TARGET_FILE:CURL::libcurl> $<TARGET_FILE:LibArchive::LibArchive>
+                 $<TARGET_FILE:PostgreSQL::PostgreSQL> $<TARGET_FILE:OpenSSL::SSL> ${ODBC_LIBRARY}
+                 ${SSH_LIBRARY} ${ROARING_LIBRARY} ${EDIT_LIBRARY})
+else()
+  target_link_libraries(weir PRIVATE weir_heavy)
+endif()
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*.cpp)
 list(FILTER test_sources EXCLUDE REGEX "/fuzzer\\.cpp$")
 add_executable(weir_tests ${test_sources})
-target_link_libraries(weir_tests PRIVATE weir_cli doctest::doctest rapidcheck)
+target_link_libraries(weir_tests PRIVATE weir_heavy weir_cli doctest::doctest rapidcheck)
 target_compile_definitions(weir_tests PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(weir_tests PRIVATE -O0 -Wall -Wextra -Wno-missing-field-initializers)
 
 # Links only in the preset `address`.
 add_executable(weir_fuzz EXCLUDE_FROM_ALL tests/fuzz/fuzzer.cpp tests/fuzz/targets.cpp)
-target_link_libraries(weir_fuzz PRIVATE weir_dataflow)
+target_link_libraries(weir_fuzz PRIVATE weir_heavy weir_dataflow)
 target_link_options(weir_fuzz PRIVATE -fsanitize=fuzzer)
 
 include(cmake/package.cmake)

@@ -1,13 +1,15 @@
 """Copies: into Parquet from CSV and from the embedded database, and of many small files."""
 
 import functools
+import hashlib
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 from pathlib import Path
 
-from harness import PLAIN, SHORT_TURNS, Bench, Work, compare, expect, peer
+from harness import PLAIN, SHORT_TURNS, Bench, Work, compare, expect, peer, timed
 
 COLUMNS = [f"c{number}" for number in range(7)]
 CSV, OURS, THEIRS = "lake/in.csv", "lake/out.parquet", "theirs.parquet"
@@ -24,10 +26,32 @@ duckdb.sql(f'''
     FROM range({sys.argv[2]}) numbers(n)
 ''').write_csv(sys.argv[1], header=True)
 """
+# It prints the time of its work alone, without Python's start.
 POLARS = """
-import sys, polars
-polars.scan_csv(sys.argv[1], infer_schema=False).sink_parquet(sys.argv[2], compression="snappy")
+import sys, time, polars
+source, target = sys.argv[1:]
+start = time.perf_counter()
+{}
+print(time.perf_counter() - start)
 """
+POLARS_TEXT = (
+    'polars.scan_csv(source, infer_schema=False).sink_parquet(target, compression="snappy")'
+)
+POLARS_TYPED = """
+types = dict(c0=polars.Int64, c3=polars.Decimal(12, 2), c4=polars.Date, c5=polars.Int32)
+polars.scan_csv(source, infer_schema=False, schema_overrides=types).sink_parquet(
+    target, compression="snappy"
+)
+"""
+POLARS_BACK = """
+polars.scan_parquet(source).sink_csv(target, quote_style="always", line_terminator="\\r\\n")
+"""
+TYPES: dict[str, dict[str, object]] = {
+    "c0": {"type": "Int64"},
+    "c3": {"type": "Decimal", "precision": 12, "scale": 2},
+    "c4": {"type": "Date"},
+    "c5": {"type": "Int32"},
+}
 DUCKDB = """
 import sys, duckdb
 duckdb.read_csv(sys.argv[1], all_varchar=True).write_parquet(sys.argv[2], compression="snappy")
@@ -124,6 +148,54 @@ def beside_peer(bench: Bench, work: Work, name: str, source: str, program: str) 
     check_agreement(bench, name)
 
 
+def beside_polars(bench: Bench, work: Work, program: str, source: str, target: str) -> None:
+    ratios, times, peaks = [], [], []
+    for _ in range(SHORT_TURNS):
+        os.sync()  # Otherwise weir would wait while Polars' file is written to disk.
+        mine, peak = timed(work.run)
+        theirs = float(peer(POLARS.format(program), bench.root / source, bench.root / target))
+        ratios.append(mine / theirs)
+        times.append(mine)
+        peaks.append(peak)
+    mine, ratio = statistics.median(times), statistics.median(ratios)
+    print(f"{work.title}: {mine:.2f} s, {ratio:.2f} times Polars, peak {max(peaks)} MB", flush=True)
+    work.check()
+
+
+def text_beside_polars(bench: Bench, work: Work) -> None:
+    beside_polars(bench, work, POLARS_TEXT, CSV, THEIRS)
+    check_agreement(bench, "Polars")
+
+
+def back_beside_polars(bench: Bench, rows: int) -> None:
+    """From the Parquet file that weir has just made."""
+    ours, theirs = bench.root / "lake/back.csv", bench.root / "theirs.csv"
+    settings = {"location": {"fileName": ours.name}, "firstRowAsHeader": True}
+    bench.dataset("back", "DelimitedText", "lake", settings)
+    bench.copy("Back", "parquet", "back")
+
+    def check() -> None:
+        # Polars quotes the header too.
+        with ours.open("rb") as mine, theirs.open("rb") as other:
+            mine.readline(), other.readline()
+            digests = [hashlib.file_digest(file, "md5").digest() for file in (mine, other)]
+        expect("weir's rows, against those of Polars", *digests)
+
+    work = Work(f"Parquet to CSV, {rows:,} rows", lambda: bench.run("run", "Back"), check)
+    beside_polars(bench, work, POLARS_BACK, OURS, theirs.name)
+
+
+def typed_beside_polars(bench: Bench, rows: int) -> None:
+    mappings = [
+        {"source": {"name": name}, "sink": {"name": name, **TYPES.get(name, {})}}
+        for name in COLUMNS
+    ]
+    bench.copy("Typed", "csv", "parquet", translator={"mappings": mappings})
+    title = f"CSV to typed Parquet, {rows:,} rows"
+    work = Work(title, lambda: bench.run("run", "Typed"), lambda: check_agreement(bench, "Polars"))
+    beside_polars(bench, work, POLARS_TYPED, CSV, THEIRS)
+
+
 def beside_scan(bench: Bench, work: Work) -> None:
     """Compiles scan.c against the SQLite that weir links."""
     tools, scan = Path(os.environ["WEIR_ENV"]), bench.root / "scan"
@@ -163,7 +235,10 @@ def beside_cp(bench: Bench, work: Work) -> None:
 
 def measure(bench: Bench, rows: int) -> None:
     work = from_csv(bench, rows)
-    for name, program in {"Polars": POLARS, "DuckDB": DUCKDB, "pandas": PANDAS_CSV}.items():
+    text_beside_polars(bench, work)
+    back_beside_polars(bench, rows)
+    typed_beside_polars(bench, rows)
+    for name, program in {"DuckDB": DUCKDB, "pandas": PANDAS_CSV}.items():
         beside_peer(bench, work, name, CSV, program)
     work = from_sql(bench, rows)
     fill_table(bench, "plain")

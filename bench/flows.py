@@ -1,6 +1,6 @@
 """Data flows, beside the same work written by hand for DuckDB and for `deltalake`.
 
-Each side is a whole process. The targets are 1.3 for the join and 1.0 for the merge.
+Each side is a whole process. The targets are 1.1 for the join and 1.0 for the merge.
 
 DELTALAKE_PYTHON is the interpreter of bench/deltalake.yml, which has an optimised `deltalake`.
 """
@@ -13,10 +13,11 @@ import sys
 from pathlib import Path
 
 from copies import python
-from harness import Bench, compare, seconds
+from harness import Bench, compare, expect, seconds
 
 CUSTOMERS = 100_000
 STARTS = 9
+STEPS = 200
 
 # Each runs in a process of its own: a child's peak memory starts at its parent's.
 DUCKDB = """
@@ -113,6 +114,31 @@ def start_up(bench: Bench) -> None:
     print(f"A flow of one row: {statistics.median(times):.2f} s", flush=True)
 
 
+def long_flow(bench: Bench) -> None:
+    write_parquet(bench, "ten", "SELECT range AS id FROM range(10)")
+    for name, length in (("Short", 1), ("Long", STEPS)):
+        # Each step reads what the last one made, and every fourth is a filter.
+        steps = [
+            f"s{n} filter(id >= 0) ~> s{n + 1}"
+            if n % 4 == 3
+            else f"s{n} derive(id = id + 1) ~> s{n + 1}"
+            for n in range(length)
+        ]
+        source = "source(output(id as long), format: 'parquet', fileSystem: 'ten') ~> s0"
+        sink = f"s{length} sink(format: 'parquet', fileSystem: '{name}', truncate: true) ~> out"
+        define_flow(bench, name, "\n".join([source, *steps, sink]), "s0")
+
+    compare(
+        f"A flow of {STEPS} steps on ten rows",
+        lambda: bench.run("run", "Long"),
+        "a flow of one step",
+        lambda: bench.run("run", "Short"),
+        turns=STARTS,
+    )
+    least = duckdb(bench, "SELECT min(id), count(*) FROM 'Long/*.parquet'").strip()
+    expect("The long flow's rows", least, f"[({STEPS * 3 // 4}, 10)]")
+
+
 def join_and_aggregate(bench: Bench, rows: int) -> None:
     write_parquet(bench, "sales", sales(f"FROM range({rows})", "sale"))
     customers = f"SELECT range AS number, 'Town ' || range % 977 AS town FROM range({CUSTOMERS})"
@@ -165,5 +191,6 @@ def merge(bench: Bench, rows: int) -> None:
 
 def measure(bench: Bench, rows: int) -> None:
     start_up(bench)
+    long_flow(bench)
     join_and_aggregate(bench, rows * 5)
     merge(bench, rows)

@@ -38,13 +38,15 @@ class Bench:
         properties = {"type": kind, "linkedServiceName": reference, "typeProperties": settings}
         self.define("dataset", name, dict(properties))
 
-    def copy(self, name: str, source: str, sink: str, reading: object = None) -> None:
+    def copy(
+        self, name: str, source: str, sink: str, reading: object = None, translator: object = None
+    ) -> None:
         activity = {
             "name": "Copy",
             "type": "Copy",
             "inputs": [{"referenceName": source}],
             "outputs": [{"referenceName": sink}],
-            "typeProperties": {"source": reading or {}, "sink": {}},
+            "typeProperties": {"source": reading or {}, "sink": {}, "translator": translator},
         }
         self.define("pipeline", name, {"activities": [activity]})
 

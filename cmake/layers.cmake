@@ -16,6 +16,7 @@ target_precompile_headers(
 function(weir_layer folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(REMOVE_ITEM sources ${heavy_sources})
   add_library(weir_${folder} STATIC ${sources})
   target_include_directories(weir_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(weir_${folder} PRIVATE weir_warnings ${ARGN})

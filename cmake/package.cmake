@@ -9,6 +9,14 @@ set_target_properties(weir PROPERTIES BUILD_WITH_INSTALL_RPATH ON
 install(PROGRAMS $<TARGET_FILE:weir> DESTINATION bin)
 install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/weir\"
                    NEW_RPATH [[${relative_rpath}]])")
+if(TARGET weir_module)
+  set(module_rpath "$ORIGIN:$ORIGIN/..")
+  set_target_properties(weir_module PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                                               INSTALL_RPATH "${module_rpath};${CMAKE_PREFIX_PATH}/lib")
+  install(PROGRAMS $<TARGET_FILE:weir_module> DESTINATION lib/weir)
+  install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/weir/libweir-data.so\"
+                     NEW_RPATH [[${module_rpath}]])")
+endif()
 
 # Laid out as in the repository, so that the manual's links hold.
 install(FILES LICENSE README.md CHANGELOG.md DESTINATION share/weir)

@@ -1,7 +1,9 @@
 #include "copy/mapping.hpp"
 
 #include <algorithm>
+#include <ranges>
 
+#include "connectors/rows/workers.hpp"
 #include "core/unicode.hpp"
 
 namespace weir::copy {
@@ -292,11 +294,12 @@ Cell Mapper::convert(Route& route, const Batch& batch, std::int64_t row) const {
 }
 
 std::vector<std::int64_t> Mapper::compatible_rows(const Batch& batch) {
+  if (!transfer_.skip_row) return {std::from_range, std::views::iota(std::int64_t{0}, batch.rows)};
+
   std::vector<std::int64_t> rows;
   for (std::int64_t row = 0; row < batch.rows; ++row) {
     try {
-      for (auto route = routes_.begin(); route != routes_.end() && transfer_.skip_row; ++route)
-        convert(*route, batch, row);
+      for (Route& route : routes_) convert(route, batch, row);
       rows.push_back(row);
     } catch (const Error& fault) {
       transfer_.skip_row(fault, batch.row_text(row));
@@ -335,15 +338,22 @@ bool Mapper::convert_and_write(const Batch& batch) {
   Batch mapped{.rows = std::ssize(rows), .file = batch.file};
   for (std::size_t i = 0; i < rows.size() && !batch.lines.empty(); ++i)
     mapped.lines.push_back(batch.lines[static_cast<std::size_t>(rows[i])]);
-  for (Route& route : routes_) {
+  mapped.columns.resize(routes_.size());
+  std::vector<std::size_t> changed;
+  for (std::size_t i = 0; i < routes_.size(); ++i) {
+    const Route& route = routes_[i];
     if (route.input && route.steps.empty() && mapped.rows == batch.rows) {
-      mapped.columns.push_back(batch.columns[*route.input]);
-      continue;
+      mapped.columns[i] = batch.columns[*route.input];
+    } else {
+      changed.push_back(i);
     }
+  }
+  share_out(changed.size(), [&](std::size_t number) {
+    Route& route = routes_[changed[number]];
     ColumnBuilder builder(route.output);
     for (const std::int64_t row : rows) builder.add(convert(route, batch, row));
-    mapped.columns.push_back(builder.finish());
-  }
+    mapped.columns[changed[number]] = builder.finish();
+  });
   return rows.empty() || next_.write(mapped);
 }
 

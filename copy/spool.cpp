@@ -22,6 +22,10 @@ T checked(arrow::Result<T> result) {
 
 }  // namespace
 
+Spool::Spool(Transfer& transfer) : transfer_(transfer) {}
+
+Spool::~Spool() = default;
+
 void Spool::begin(const Schema& schema) { entries_.emplace_back(schema); }
 
 bool Spool::write(const Batch& batch) {

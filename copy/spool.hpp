@@ -11,7 +11,8 @@ namespace weir::copy {
 // Sets rows aside in a scratch file, to be handed on later.
 class Spool final : public RowSink {
 public:
-  explicit Spool(Transfer& transfer) : transfer_(transfer) {}
+  explicit Spool(Transfer& transfer);
+  ~Spool() override;
 
   void begin(const Schema& schema) override;
   bool write(const Batch& batch) override;

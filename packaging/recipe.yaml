@@ -11,7 +11,7 @@ source:
 
 build:
   number: 0
-  script: cp -R bin share "$PREFIX"
+  script: cp -R bin lib share "$PREFIX"
   dynamic_linking:
     # Fails the build when the program links a library that is not listed below.
     overlinking_behavior: error

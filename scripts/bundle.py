@@ -14,6 +14,7 @@ from typing import Any
 
 # No dependency of the program names these.
 LOADED_ON_DEMAND = ("libduckdb.so", "libtdsodbc.so")
+MODULE = "lib/weir/libweir-data.so"
 
 # conda writes its environment's path into libraries, as the place of their settings, plug-ins and
 # certificates. On another machine that folder is missing, or is somebody else's. The first entry
@@ -94,11 +95,13 @@ def add_crate_licences(folder: Path) -> None:
 def main() -> None:
     environment, program, tree, packaging = map(Path, sys.argv[1:])
     libraries = {environment / "lib" / name for name in LOADED_ON_DEMAND}
-    for file in [program, *libraries]:
+    stubs = (program.parents[1] / "late_stubs.s").read_text()
+    libraries |= {environment / "lib" / name for name in re.findall(r'"(lib\S+\.so\.\d+)"', stubs)}
+    for file in [program, program.parents[1] / MODULE, *libraries]:
         libraries |= needed_libraries(file, environment)
 
     folder = tree / "lib" / "weir"
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     for library in libraries:
         content = relocated(library.read_bytes(), environment)
         if library.name.startswith("libtinfo"):

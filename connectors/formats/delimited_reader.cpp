@@ -2,6 +2,7 @@
 #include <set>
 
 #include "connectors/formats/delimited_scanner.hpp"
+#include "connectors/formats/plain_rows.hpp"
 #include "connectors/formats/text_encoding.hpp"
 #include "core/terms.hpp"
 
@@ -45,8 +46,11 @@ public:
     if (width_ == 1) check_single_column(more);
 
     Batcher batcher(schema, sink_);
+    std::optional<PlainRows> plain;
+    if (width_ > 1 && spare_ == 0 && PlainRows::suits(dialect_))
+      plain.emplace(dialect_, width_, header_);
     for (; more; more = rows_.next()) {
-      if (!take_row(batcher)) return;
+      if (!take_row(batcher) || (plain && !take_plain_rows(*plain, batcher))) return;
     }
     if (!dialect_.has_header && !other_delimiter_.empty()) lose_to_delimiter();
     batcher.flush();
@@ -250,6 +254,18 @@ private:
       batcher.add(i < fields.size() ? cell_of(fields[i]) : Cell());
     has_added_ = true;
     return batcher.end_row(rows_.line);
+  }
+
+  bool take_plain_rows(PlainRows& plain, Batcher& batcher) {
+    // Rows of bare delimiters wait for the next one that has anything.
+    while (empty_rows_ == 0) {
+      const TextRows& found = plain.scan(rows_.ahead(), batcher.room());
+      if (found.count == 0) break;
+      has_added_ = true;
+      if (!batcher.add_rows(found, rows_.next_line())) return false;
+      rows_.pass(plain.size(), found.count);
+    }
+    return true;
   }
 
   [[nodiscard]] Cell cell_of(const Field& field) const {

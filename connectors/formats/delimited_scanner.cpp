@@ -53,10 +53,11 @@ void DelimitedScanner::refill() {
                 {.line = next_line_});
   }
   if (kept > 0) std::memmove(buffer_.data(), data_.data(), kept);
-  buffer_.resize(std::clamp<std::size_t>(std::max(kept * 2, buffer_.size()), 256 << 10,
-                                         max_record_bytes + 1024));
-  const std::size_t count = input_.read(buffer_.data() + kept, buffer_.size() - kept);
-  ended_ = kept + count < buffer_.size();
+  capacity_ =
+      std::clamp<std::size_t>(std::max(kept * 2, capacity_), 256 << 10, max_record_bytes + 1024);
+  buffer_.resize(capacity_ + TextRows::slack);
+  const std::size_t count = input_.read(buffer_.data() + kept, capacity_ - kept);
+  ended_ = kept + count < capacity_;
   data_ = {buffer_.data(), kept + count};
 }
 

@@ -27,6 +27,15 @@ public:
   // Reads the same row once more, after a change to the dialect.
   void read_again();
 
+  // For a quicker reader, which takes whole lines off the front of what has been read so far.
+  // TextRows::slack more bytes follow that.
+  [[nodiscard]] std::string_view ahead() const { return data_; }
+  [[nodiscard]] std::uint32_t next_line() const { return next_line_; }
+  void pass(std::size_t bytes, std::int64_t lines) {
+    data_.remove_prefix(bytes);
+    next_line_ += static_cast<std::uint32_t>(lines);
+  }
+
   std::vector<Field> fields;
   std::string_view raw;
   std::uint32_t line = 1;      // Where the row starts.
@@ -54,7 +63,8 @@ private:
   std::array<bool, 256> special_{};  // Bytes that may end a field without quotes.
   std::size_t lookahead_;
   std::string buffer_;
-  std::string_view data_;  // What has been read and not yet passed.
+  std::size_t capacity_ = 0;  // Of the buffer, less its slack.
+  std::string_view data_;     // What has been read and not yet passed.
   bool ended_ = false;
   std::uint32_t next_line_ = 1;
   std::deque<std::string> unescaped_;

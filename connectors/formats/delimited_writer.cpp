@@ -32,6 +32,7 @@ public:
   }
 
   bool write(const Batch& batch) override {
+    find_plain_columns(batch);
     for (std::int64_t row = 0; row < batch.rows; ++row) {
       const std::size_t start = out_.text.size();
       try {
@@ -78,8 +79,50 @@ private:
                sample});
   }
 
+  // Those of text whose values all go between quotes as they are.
+  void find_plain_columns(const Batch& batch) {
+    plain_.assign(schema_.size(), {});
+    for (std::size_t i = 0; i < schema_.size() && dialect_.quote && batch.rows > 0; ++i) {
+      if (schema_[i].kind != Kind::String || schema_[i].bare) continue;
+      const Batch::Values::Texts texts = batch.columns[i].texts();
+      const std::string_view all(texts.bytes + texts.offsets[0],
+                                 texts.bytes + texts.offsets[batch.rows]);
+      if (!all.contains(*dialect_.quote) && !all.contains(*dialect_.escape)) plain_[i] = texts;
+    }
+  }
+
+  // Gives the first column from `first` on that is not plain in this row. An empty value may be
+  // NULL.
+  std::size_t append_plain(std::size_t first, std::int64_t row) {
+    const std::string_view delimiter = dialect_.delimiter;
+    std::size_t last = first;
+    std::size_t size = 0;
+    for (; last < plain_.size() && plain_[last].offsets; ++last) {
+      const std::int32_t length = plain_[last].offsets[row + 1] - plain_[last].offsets[row];
+      if (length == 0) break;
+      size += static_cast<std::size_t>(length) + 2 + (last > 0 ? delimiter.size() : 0);
+    }
+    if (last == first) return first;
+
+    is_first_ = false;
+    const char quote = *dialect_.quote;
+    const std::size_t before = out_.text.size();
+    out_.text.resize_and_overwrite(before + size, [&](char* text, std::size_t /*room*/) {
+      text += before;
+      for (std::size_t i = first; i < last; ++i) {
+        const auto& [bytes, offsets] = plain_[i];
+        for (const char c : i > 0 ? delimiter : "") *text++ = c;
+        *text++ = quote;
+        text = std::copy(bytes + offsets[row], bytes + offsets[row + 1], text);
+        *text++ = quote;
+      }
+      return before + size;
+    });
+    return last;
+  }
+
   void append_row(const Batch& batch, std::int64_t row) {
-    for (std::size_t i = 0; i < schema_.size(); ++i) {
+    for (std::size_t i = append_plain(0, row); i < schema_.size(); i = append_plain(i + 1, row)) {
       const Column& column = schema_[i];
       const Cell cell = batch.columns[i][row];
       if (i > 0) out_.text += dialect_.delimiter;
@@ -149,6 +192,7 @@ private:
   Reporter reporter_;
   std::vector<std::string_view> false_starts_;
   Schema schema_;
+  std::vector<Batch::Values::Texts> plain_;  // With no offsets for any other column.
   bool ends_in_nothing_ = false;
   bool has_lost_ = false;
   bool is_first_ = true;

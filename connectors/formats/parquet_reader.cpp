@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "connectors/formats/parquet.hpp"
+#include "connectors/rows/workers.hpp"
 #include "core/encoding.hpp"
 #include "core/unicode.hpp"
 
@@ -99,11 +100,39 @@ private:
         throw Error("ParquetInvalidFile",
                     cat("The column '", column.name, "' ends before its rows do."));
       for (std::size_t row = 0, next = 0; row < static_cast<std::size_t>(count); ++row) {
-        builder.add(defined[row] == 0 ? Cell() : cell(values[next++]));
+        if (defined[row] == 0) {
+          builder.add({});
+        } else {
+          add(builder, values[next++]);
+        }
       }
       left -= count;
     }
-    return builder.finish();
+    Batch::Values whole = builder.finish();
+    if (column.kind == Kind::String) check_text(whole.texts(), rows);
+    return whole;
+  }
+
+  template <class Stored>
+  void add(ColumnBuilder& builder, const Stored& value) {
+    if constexpr (std::is_same_v<Stored, parquet::ByteArray>) {
+      if (column.kind == Kind::String)
+        return builder.add_bytes({reinterpret_cast<const char*>(value.ptr), value.len});
+    }
+    builder.add(cell(value));
+  }
+
+  // All are sound if they are so end to end, and none starts within a character.
+  void check_text(const Batch::Values::Texts& texts, std::int64_t rows) const {
+    const std::string_view all(texts.bytes, static_cast<std::size_t>(texts.offsets[rows]));
+    const auto splits_a_character = [&](std::int32_t start) {
+      return start < std::ssize(all) && (texts.bytes[start] & 0xC0) == 0x80;
+    };
+    if (find_invalid_utf8(all) == all.npos &&
+        std::none_of(texts.offsets, texts.offsets + rows, splits_a_character))
+      return;
+    throw Error("ParquetInvalidFile",
+                cat("The column '", column.name, "' has text that is not UTF-8."));
   }
 
   static Cell cell(bool flag) { return flag; }
@@ -168,10 +197,6 @@ private:
       return arrow::util::Float16::FromLittleEndian(half).ToDouble();
     }
     if (column.kind == Kind::Guid) return std::string_view(text_ = guid_text(bytes));
-    if (column.kind == Kind::String && find_invalid_utf8(bytes) != bytes.npos) {
-      throw Error("ParquetInvalidFile",
-                  cat("The column '", column.name, "' has text that is not UTF-8."));
-    }
     return bytes;
   }
 
@@ -193,8 +218,10 @@ bool read_group(parquet::RowGroupReader& group, std::vector<Decoder>& decoders, 
       std::min(std::clamp<std::int64_t>((2 << 20) / row_bytes, 1, 8192), sink.row_limit());
   for (std::int64_t done = 0; done < rows; done += step) {
     Batch batch{.rows = std::min(step, rows - done)};
+    batch.columns.resize(decoders.size());
+    share_out(decoders.size(),
+              [&](std::size_t i) { batch.columns[i] = decoders[i].read(*readers[i], batch.rows); });
     for (std::size_t i = 0; i < decoders.size(); ++i) {
-      batch.columns.push_back(decoders[i].read(*readers[i], batch.rows));
       if (!std::exchange(decoders[i].dropped_nanoseconds, false)) continue;
       batch.flaws.push_back({Loss::TimeCut,
                              {cat("The column '", decoders[i].column.name,

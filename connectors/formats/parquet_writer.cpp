@@ -10,6 +10,7 @@
 #include <set>
 
 #include "connectors/rows/cells.hpp"
+#include "connectors/rows/workers.hpp"
 #include "core/terms.hpp"
 
 // Uses Parquet's column writers and not its Arrow writer, which can make INT96 only from
@@ -20,11 +21,18 @@ namespace {
 constexpr std::int64_t row_group_bytes = 32 << 20;
 constexpr std::int64_t row_group_rows = 1 << 20;
 
-// Holds what the library writes, so that no exception of ours has to pass through it.
-class BufferStream final : public arrow::io::OutputStream {
+// No exception of ours may pass through the library, so one is kept until that has returned.
+class OutputStream final : public arrow::io::OutputStream {
 public:
+  explicit OutputStream(Output& output) : output_(&output) {}
+
   arrow::Status Write(const void* data, std::int64_t size) override {
-    bytes.append(static_cast<const char*>(data), static_cast<std::size_t>(size));
+    try {
+      if (output_) output_->write({static_cast<const char*>(data), static_cast<std::size_t>(size)});
+    } catch (...) {
+      fault_ = std::current_exception();
+      detach();
+    }
     position_ += size;
     return {};
   }
@@ -32,9 +40,14 @@ public:
   arrow::Status Close() override { return {}; }
   [[nodiscard]] bool closed() const override { return false; }
 
-  std::string bytes;
+  void check() const {
+    if (fault_) std::rethrow_exception(fault_);
+  }
+  void detach() { output_ = nullptr; }
 
 private:
+  Output* output_;
+  std::exception_ptr fault_;
   std::int64_t position_ = 0;
 };
 
@@ -135,7 +148,7 @@ void write_bytes(parquet::ColumnWriter* writer, const arrow::Array& array) {
 class ParquetWriter final : public RowWriter {
 public:
   ParquetWriter(Output& output, const std::string& codec, Reporter reporter)
-      : output_(output), reporter_(std::move(reporter)) {
+      : reporter_(std::move(reporter)), stream_(std::make_shared<OutputStream>(output)) {
     using arrow::Compression;
     properties_ = parquet::WriterProperties::Builder()
                       .compression(codec == "snappy" ? Compression::SNAPPY
@@ -144,6 +157,9 @@ public:
                       ->dictionary_pagesize_limit(128 << 10)
                       ->build();
   }
+
+  // The library would finish a file that is given up.
+  ~ParquetWriter() override { stream_->detach(); }
 
   void begin(const Schema& schema) override {
     schema_ = schema;
@@ -161,28 +177,25 @@ public:
     for (std::size_t i = 0; i < schema_.size(); ++i) {
       if (schema_[i].kind == Kind::DateTimeOffset) check_offsets(batch, i);
       if (schema_[i].is_day) check_days(batch, i);
-      write_column(group_->column(static_cast<int>(i)), schema_[i], batch.columns[i], batch.rows);
     }
+    share_out(schema_.size(), [&](std::size_t i) {
+      write_column(group_->column(static_cast<int>(i)), schema_[i], batch.columns[i], batch.rows);
+    });
     group_bytes_ += batch.bytes();
     if (group_bytes_ >= row_group_bytes || group_->num_rows() >= row_group_rows) {
       std::exchange(group_, nullptr)->Close();
       group_bytes_ = 0;
-      flush();
+      stream_->check();
     }
     return true;
   }
 
   void commit() override {
     file_->Close();
-    flush();
+    stream_->check();
   }
 
 private:
-  void flush() {
-    output_.write(stream_->bytes);
-    stream_->bytes.clear();
-  }
-
   // Parquet holds a time as the instant that it is.
   void check_offsets(const Batch& batch, std::size_t column) {
     for (std::int64_t row = 0; row < batch.rows && !lossy_.contains(column); ++row) {
@@ -214,8 +227,8 @@ private:
     }
   }
 
-  void write_column(parquet::ColumnWriter* writer, const Column& column,
-                    const Batch::Values& values, std::int64_t rows) {
+  static void write_column(parquet::ColumnWriter* writer, const Column& column,
+                           const Batch::Values& values, std::int64_t rows) {
     if (column.kind >= Kind::String && column.kind != Kind::Json)
       return write_bytes(writer, *values.array->Slice(0, rows));
     const auto integer = [](const Cell& cell) {
@@ -255,12 +268,11 @@ private:
     }
   }
 
-  Output& output_;
   Reporter reporter_;
   Schema schema_;
   std::set<std::size_t> lossy_;  // Columns whose loss has been allowed.
   std::shared_ptr<parquet::WriterProperties> properties_;
-  std::shared_ptr<BufferStream> stream_ = std::make_shared<BufferStream>();
+  std::shared_ptr<OutputStream> stream_;
   std::unique_ptr<parquet::ParquetFileWriter> file_;
   parquet::RowGroupWriter* group_ = nullptr;
   std::int64_t group_bytes_ = 0;

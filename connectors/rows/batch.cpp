@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "connectors/rows/cells.hpp"
@@ -83,6 +84,11 @@ Cell Batch::Values::operator[](std::int64_t row) const {
     }
     default: return data.GetValues<std::int64_t>(1)[row];
   }
+}
+
+Batch::Values::Texts Batch::Values::texts() const {
+  const arrow::ArrayData& data = *array->data();
+  return {data.GetValues<char>(2, 0), data.GetValues<std::int32_t>(1)};
 }
 
 std::int64_t Batch::bytes() const {
@@ -177,6 +183,43 @@ void ColumnBuilder::add_bytes(std::string_view bytes) {
   offsets_.push_back(static_cast<std::int32_t>(used_));
 }
 
+std::size_t ColumnBuilder::add_texts(const TextRows& rows, std::size_t column, std::size_t width) {
+  // A copy of a fixed size is a single instruction.
+  constexpr std::size_t step = 32;
+  static_assert(step <= TextRows::slack);
+  const auto count = static_cast<std::size_t>(rows.count);
+  const TextRows::Field* fields = rows.fields + column;
+
+  std::size_t total = 0;
+  bool has_null = nulls_ > 0;
+  for (std::size_t row = 0; row < count; ++row) {
+    const std::int32_t size = fields[row * width].size;
+    total += static_cast<std::size_t>(std::max(size, 0));
+    has_null |= size < 0;
+  }
+  if (used_ + total > INT32_MAX) throw_too_large();
+  if (total + step > bytes_.size() - used_)
+    make_room(bytes_, std::max(used_ + total + step, 2 * used_));
+
+  offsets_.resize(offsets_.size() + count);
+  std::int32_t* offsets = offsets_.data() + offsets_.size() - count;
+  char* const bytes = bytes_.data();
+  std::size_t used = used_;
+  for (std::size_t row = 0; row < count; ++row) {
+    const auto [start, given] = fields[row * width];
+    const auto size = static_cast<std::size_t>(std::max(given, 0));
+    size <= step ? std::memcpy(bytes + used, rows.text + start, step)
+                 : std::memcpy(bytes + used, rows.text + start, size);
+    offsets[row] = static_cast<std::int32_t>(used += size);
+  }
+  used_ = used;
+
+  for (std::size_t row = 0; row < count && has_null; ++row)
+    mark_present(fields[row * width].size >= 0);
+  if (!has_null) rows_ += rows.count;
+  return total;
+}
+
 void ColumnBuilder::add(const Cell& cell) {
   const bool is_present = !is_null(cell);
   if (kind_ >= Kind::String && is_present) return add_bytes(std::get<std::string_view>(cell));
@@ -245,6 +288,17 @@ bool Batcher::end_row(std::uint32_t line) {
   lines_.push_back(line);
   next_ = 0;
   return ++rows_ < most_rows_ && bytes_ < batch_bytes ? wanted_ : flush();
+}
+
+bool Batcher::add_rows(const TextRows& rows, std::uint32_t first_line) {
+  const auto count = static_cast<std::size_t>(rows.count);
+  for (std::size_t i = 0; i < columns_.size(); ++i)
+    bytes_ += (8 * count) + columns_[i].add_texts(rows, i, columns_.size());
+  lines_.resize(lines_.size() + count);
+  std::iota(lines_.end() - rows.count, lines_.end(), first_line);
+
+  rows_ += rows.count;
+  return rows_ < most_rows_ && bytes_ < batch_bytes ? wanted_ : flush();
 }
 
 bool Batcher::flush() {

@@ -32,6 +32,13 @@ struct Batch {
 
     // A view into it lasts as long as the array does.
     Cell operator[](std::int64_t row) const;
+
+    // Of a column whose cells are views: all their bytes, and where each starts and the last ends.
+    struct Texts {
+      const char* bytes;
+      const std::int32_t* offsets;
+    };
+    [[nodiscard]] Texts texts() const;
   };
 
   std::vector<Values> columns;
@@ -82,6 +89,22 @@ public:
   virtual void commit() = 0;
 };
 
+// Rows of text as they lie in a buffer.
+struct TextRows {
+  struct Field {
+    static constexpr std::int32_t null = -1;
+
+    std::uint32_t start = 0;
+    std::int32_t size = 0;
+  };
+  // So many bytes can be read past the end of any field.
+  static constexpr std::size_t slack = 64;
+
+  const char* text = nullptr;
+  const Field* fields = nullptr;  // Row by row.
+  std::int64_t count = 0;
+};
+
 class ColumnBuilder {
 public:
   explicit ColumnBuilder(const Column& column);
@@ -90,6 +113,8 @@ public:
   void add(const Cell& cell);
   // The same, and quicker, for a column whose cells are views.
   void add_bytes(std::string_view bytes);
+  // One of `width` columns. Gives how many bytes it has.
+  std::size_t add_texts(const TextRows& rows, std::size_t column, std::size_t width);
   Batch::Values finish();
 
 private:
@@ -123,7 +148,10 @@ public:
   void note(Flaw flaw);
   // Each gives false once the sink wants no more.
   bool end_row(std::uint32_t line = 0);
+  // Whole rows, each on the line after the last. There must be no more than there is room for.
+  bool add_rows(const TextRows& rows, std::uint32_t first_line);
   bool flush();
+  [[nodiscard]] std::int64_t room() const { return most_rows_ - rows_; }
 
 private:
   RowSink& sink_;

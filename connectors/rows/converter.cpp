@@ -40,6 +40,45 @@ std::optional<Decimal> without_noise(double number, const std::optional<Decimal>
   return meant && meant->digits() <= 12 && meant->scale <= scale ? meant : std::nullopt;
 }
 
+// Most numbers are just digits, with a sign or a point. These have at most 18.
+std::optional<Decimal> plain_number(std::string_view text) {
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  if (text.empty() || text.size() > 18 || text.front() == '.' || text.back() == '.')
+    return std::nullopt;
+
+  std::int64_t units = 0;
+  int scale = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_digit(text[at])) {
+      units = (units * 10) + (text[at] - '0');
+    } else if (text[at] == '.' && scale == 0) {
+      scale = static_cast<int>(text.size() - at - 1);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return Decimal{is_negative ? -units : units, scale};
+}
+
+// Most times are 2030-01-31, or that and 23:59:59.
+std::optional<Ticks> plain_time(std::string_view text) {
+  constexpr std::string_view form = "0000-00-00 00:00:00";
+  if (text.size() != 10 && text.size() != form.size()) return std::nullopt;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool fits = form[at] == '0' ? is_digit(text[at]) : text[at] == form[at];
+    if (!fits && (form[at] != ' ' || text[at] != 'T')) return std::nullopt;
+  }
+
+  const auto pair = [&](std::size_t at) {
+    return at < text.size() ? ((text[at] - '0') * 10) + text[at + 1] - '0' : 0;
+  };
+  const auto day = to_ticks(Date{(pair(0) * 100) + pair(2), pair(5), pair(8)});
+  if (!day || pair(11) > 23 || pair(14) > 59 || pair(17) > 59) return std::nullopt;
+  return *day + (pair(11) * ticks_per_hour) + (pair(14) * ticks_per_minute) +
+         (pair(17) * ticks_per_second);
+}
+
 // A tick is the seventh digit of a second.
 bool is_finer_than_ticks(std::string_view time) {
   const std::size_t point = time.rfind('.');
@@ -107,6 +146,10 @@ void Converter::lose(Loss loss) {
 Cell Converter::operator()(const Cell& cell) {
   if (is_null(cell) || same_type(from_, to_)) return cell;
   current_ = cell;
+  if (from_.kind == Kind::String) {
+    if (const Cell quick = from_plain_text(std::get<std::string_view>(cell)); !is_null(quick))
+      return quick;
+  }
   if (to_.kind == Kind::Json)
     return std::string_view(scratch_ = to_json(cell_json(cell, from_.kind)));
   if (to_.kind == Kind::String) return to_text(cell);
@@ -143,6 +186,22 @@ Cell Converter::to_text(const Cell& cell) {
       scratch_ = replace_all(scratch_, ".", conventions_.culture.decimal_separator);
   }
   return std::string_view(scratch_);
+}
+
+Cell Converter::from_plain_text(std::string_view text) {
+  if (to_.kind == Kind::DateTime && conventions_.format.empty()) {
+    const auto time = plain_time(text);
+    return time ? Cell(Timestamp{*time}) : Cell();
+  }
+  if (!is_integer(to_.kind) && to_.kind != Kind::Decimal) return {};
+
+  const auto number = plain_number(text);
+  if (!number || (number->scale > 0 &&
+                  (to_.kind != Kind::Decimal || conventions_.culture.decimal_separator != ".")))
+    return {};
+  const bool is_surely_held =
+      to_.kind == Kind::Int64 || (to_.kind == Kind::Int32 && text.size() < 10);
+  return is_surely_held ? Cell(static_cast<std::int64_t>(number->units)) : exact_number(*number);
 }
 
 Cell Converter::from_text(std::string_view text) {

@@ -39,6 +39,8 @@ public:
   void read_as(const Culture& culture) { conventions_.culture = culture; }
 
 private:
+  // The same as `from_text`, and quicker, for the commonest spellings. NULL for any other.
+  Cell from_plain_text(std::string_view text);
   Cell from_text(std::string_view text);
   Cell time_from_text(std::string_view text);
   bool is_own_number(std::string_view text);

@@ -12,7 +12,7 @@ void Footprint::add_source(const datasets::Endpoint& source, Statement::Role rol
   if (table && !table->query.empty()) {
     add_statement({source.service, table->language, table->query, table->sql_line, role});
   } else if (table && !table->procedure.empty()) {
-    writes.insert({service, table->procedure});
+    writes.insert({service, table->procedure, true});
   } else {
     reads.insert({service, source.describe()});
   }
@@ -27,7 +27,8 @@ void Footprint::add_sink(const datasets::Endpoint& sink) {
   writes.insert({sink.service.name,
                  is_procedure
                      ? datasets::qualified_name(datasets::parse_table_name("", table->procedure))
-                     : sink.describe()});
+                     : sink.describe(),
+                 is_procedure});
   if (!table || table->script.empty()) return;
   add_statement(
       {sink.service, table->language, table->script, table->sql_line, Statement::Role::BeforeRows});
@@ -41,7 +42,8 @@ void Footprint::add_statement(Statement statement) {
   };
   add(effects.reads, reads);
   add(effects.writes, writes);
-  add(effects.procedures, writes);
+  for (const connectors::TableName& name : effects.procedures)
+    writes.insert({statement.service.name, datasets::qualified_name(name), true});
   statements.push_back(std::move(statement));
 }
 

@@ -16,6 +16,7 @@ struct Access {
 
   std::string service;  // Empty for an address that no linked service has.
   std::string name;
+  bool is_procedure = false;
 };
 
 // SQL that an activity sends.

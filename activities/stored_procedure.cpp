@@ -34,7 +34,7 @@ public:
   }
 
   void describe(Footprint& footprint) const override {
-    footprint.writes.insert({service_.name, name_});
+    footprint.writes.insert({service_.name, name_, true});
     footprint.procedure = {service_, name_, parameters_};
   }
 

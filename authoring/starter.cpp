@@ -104,7 +104,7 @@ std::vector<std::string> names_used_in(const Path& database, const std::vector<P
   for (const Place& place : places) {
     if (place.kind != "tsql" || place.path != database) continue;
     for (const auto* accesses : {&all.reads, &all.writes}) {
-      for (const auto& [service, name] : *accesses) {
+      for (const auto& [service, name, is_procedure] : *accesses) {
         if (iequals(service, place.name)) names.push_back(name);
       }
     }

@@ -17,7 +17,8 @@ WORK = """
 sales = spark.read.parquet(f"{lake}/sales")
 totals = sales.groupBy("customer").sum("cents").toDF("customer", "cents")
 totals.write.format("delta").save(f"{lake}/totals/{name}")
-result = spark.read.format("delta").load(f"{lake}/totals/{name}").selectExpr("sum(cents)").first()[0]
+saved = spark.read.format("delta").load(f"{lake}/totals/{name}")
+result = saved.selectExpr("sum(cents)").first()[0]
 """
 NOTEBOOK = f"""# Databricks notebook source
 import uuid

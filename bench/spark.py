@@ -8,8 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import flows
-import notebooks
 from harness import Bench, expect, seconds
+
+import notebooks
 
 CLUSTER = Path(__file__).parents[1] / "tests" / "spark" / "cluster.py"
 DIGEST = "SELECT count(*), sum(hash(COLUMNS(*))) FROM '{}/*.parquet'"

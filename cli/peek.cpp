@@ -7,7 +7,7 @@
 #include "connectors/stores/store.hpp"
 #include "copy/source.hpp"
 #include "core/json.hpp"
-#include "dataflow/flow.hpp"
+#include "dataflow/preview_call.hpp"
 #include "datasets/local_file.hpp"
 
 namespace weir::cli {
@@ -31,27 +31,6 @@ dataflow::Preview preview_of(const copy::Sample& sample, bool as_json) {
     preview.columns.emplace_back(column.name,
                                  as_json ? connectors::kind_name(column.kind) : column.type_text());
   return preview;
-}
-
-// -p NAME=VALUE is for the flow, and -p STEP.NAME=VALUE for that step's dataset.
-dataflow::Invocation flow_call(const Arguments& arguments) {
-  Object parameters;
-  Object datasets;
-  for (const auto& [name, value] : given_parameters(arguments)) {
-    const std::size_t dot = name.find('.');
-    if (dot == name.npos) {
-      parameters.add(
-          name,
-          value.is_string()
-              ? cat("'", replace_all(replace_all(value.string(), "\\", "\\\\"), "'", "\\'"), "'")
-              : value);
-      continue;
-    }
-    Object given = Value(datasets)[name.substr(0, dot)].object();
-    given.set(name.substr(dot + 1), value);
-    datasets.set(name.substr(0, dot), given);
-  }
-  return {arguments.subject, parameters, datasets, datasets};
 }
 
 void print_preview(const dataflow::Preview& sample, bool as_json, const Redactor& redactor) {
@@ -121,8 +100,10 @@ int peek_command(const Arguments& arguments, Redactor& redactor) {
   const std::int64_t rows = arguments.limit > 0 ? arguments.limit : 10;
   const auto first_rows = [&] {
     if (program)
-      return dataflow::preview({*program, flow_call(arguments), transfer.connections.now()},
-                               arguments.step, rows, transfer);
+      return dataflow::preview(
+          {*program, dataflow::typed_call(arguments.subject, given_parameters(arguments)),
+           transfer.connections.now()},
+          arguments.step, rows, transfer);
     if (is_table) return dataflow::preview_delta(endpoint, arguments.as_of, rows, transfer);
     return preview_of(copy::read_sample(transfer, endpoint, rows), arguments.json);
   };

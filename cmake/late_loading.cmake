@@ -7,7 +7,8 @@ set(heavy_patterns
     connectors/duckdb/driver.cpp connectors/duckdb/rows.cpp connectors/duckdb/stand_in.cpp
     connectors/formats/avro_format.cpp connectors/formats/batch_format.cpp
     connectors/formats/compression.cpp connectors/formats/orc_format.cpp
-    connectors/formats/parquet_reader.cpp connectors/formats/parquet_writer.cpp
+    connectors/formats/parquet_file.cpp connectors/formats/parquet_reader.cpp
+    connectors/formats/parquet_writer.cpp
     connectors/rows/arrow_*.cpp connectors/rows/batch.cpp connectors/rows/workers.cpp
     connectors/stores/azure_*.cpp connectors/stores/s3_*.cpp
     copy/spool.cpp

@@ -156,7 +156,7 @@ std::vector<std::string> FileSink::paths() const {
 std::unique_ptr<Output> FileSink::create(const std::string& path, bool packs) {
   {
     const std::scoped_lock lock(mutex_);
-    if (paths_.empty()) first_path_ = path;
+    if (first_paths_.size() < datasets::most_files_described) first_paths_.push_back(path);
     if (!paths_.emplace(store_->describe(path), path).second) {
       throw Error("UserErrorDuplicateSinkFile",
                   cat("Two files would both be written as '", path, "'."),
@@ -242,8 +242,12 @@ void FileSink::commit() {
   store_->flush();
   remove_retired();
   const std::scoped_lock lock(mutex_);
-  if (!first_path_.empty() && format().has_rows())
-    transfer_.written.emplace_back(describe_written(endpoint_, std::exchange(first_path_, {})));
+  if (first_paths_.empty() || !format().has_rows()) return;
+  if (!report_) {
+    report_ = transfer_.written.size();
+    transfer_.written.emplace_back();
+  }
+  transfer_.written.at(*report_) = describe_written(endpoint_, first_paths_);
 }
 
 }  // namespace weir::copy

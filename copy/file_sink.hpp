@@ -67,7 +67,8 @@ private:
   Endpoint endpoint_;
   const FileEndpoint& place_ = *endpoint_.files();
   std::unique_ptr<Store> store_;
-  std::string first_path_;  // Until it has been reported as written.
+  std::vector<std::string> first_paths_;
+  std::optional<std::size_t> report_;  // Its place among what the transfer has written.
 
   std::mutex mutex_;
   std::map<std::string, std::string> paths_;  // Within the store, by their whole places.

@@ -351,7 +351,14 @@ bool Mapper::convert_and_write(const Batch& batch) {
   share_out(changed.size(), [&](std::size_t number) {
     Route& route = routes_[changed[number]];
     ColumnBuilder builder(route.output);
-    for (const std::int64_t row : rows) builder.add(convert(route, batch, row));
+    if (route.input && route.steps.size() == 1 && mapped.rows == batch.rows) {
+      for (std::int64_t row = 0; row < batch.rows;) {
+        row = route.steps[0].add_plain(batch.columns[*route.input], row, batch.rows, builder);
+        if (row < batch.rows) builder.add(convert(route, batch, row++));
+      }
+    } else {
+      for (const std::int64_t row : rows) builder.add(convert(route, batch, row));
+    }
     mapped.columns[changed[number]] = builder.finish();
   });
   return rows.empty() || next_.write(mapped);

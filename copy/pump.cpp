@@ -21,7 +21,7 @@ public:
   void begin(const Schema& schema) override { send(schema); }
 
   bool write(const Batch& batch) override {
-    constexpr std::size_t capacity = 4;
+    constexpr std::size_t capacity = 3;
     std::unique_lock lock(mutex_);
     changed_.wait(lock, stop_, [&] { return messages_.size() < capacity; });
     if (stop_.stop_requested()) throw interrupted();

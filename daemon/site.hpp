@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/catalog.hpp"
-#include "daemon/scheduling/ledger.hpp"
+#include "daemon/scheduling/obstacles.hpp"
 
 namespace weir::daemon {
 
@@ -15,6 +15,7 @@ struct Site {
   Log log;
   bool backfills = false;
   bool fires = true;
+  mutable WatchProblems watch_problems;
 
   [[nodiscard]] const pipelines::Config& config() const { return workspace.connections().config(); }
   [[nodiscard]] pipelines::TriggerSettings settings_of(const Trigger& trigger) const {

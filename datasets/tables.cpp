@@ -143,8 +143,6 @@ TableEndpoint bind_table_source(const Binder& binder, const Dataset& dataset,
   } else {
     settings.pass_over("storedProcedureParameters");
   }
-  if (settings.is_known("sqlReaderQuery") && dataset.properties.is_known("table"))
-    binder.require([&] { require_something_to_read(dataset.name, source); });
 
   pass_over_partitions(dataset, settings);
   pass_over_tuning(settings, Owner::TableSource);
@@ -153,6 +151,13 @@ TableEndpoint bind_table_source(const Binder& binder, const Dataset& dataset,
   if (binder.connections.is_local(dataset.service)) settings.pass_over("isolationLevel");
   // Snowflake's says how ADF unloads it. Only options inside it would change anything.
   std::ignore = settings.child("exportSettings");
+
+  if (settings.is_known("sqlReaderQuery") && dataset.properties.is_known("table")) {
+    // A query under a misspelt key is the likelier fault, and a run stops at the first.
+    const bool has_nothing = source.reads_whole_table() && source.name.table.empty();
+    if (has_nothing && !binder.note_need) settings.refuse_unread();
+    binder.require([&] { require_something_to_read(dataset.name, source); });
+  }
   return source;
 }
 

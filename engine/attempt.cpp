@@ -374,7 +374,10 @@ private:
     Ending ending{earlier.status, earlier.output, earlier.error};
     use_input(earlier.input);
     record_.stand_in = earlier.stand_in;
-    record_.checkpoint = Object{{"reusedFrom", earlier.run_id}};
+    Object inherited{{"reusedFrom", earlier.run_id}};
+    if (const Value& written = earlier.checkpoint["written"]; written.is_array())
+      inherited.add("written", written);
+    record_.checkpoint = std::move(inherited);
     try {
       if (const auto& write = earlier.variable_write)
         write_variable(write->name, write->value, write->append);

@@ -76,7 +76,7 @@ Object evaluated_part(const Properties& json) {
   for (const auto& [key, value] : json.members()) {
     if (!is_one_of(key,
                    "linkedServiceName sqlPool type parameters description annotations folder "
-                   "schema connectVia"))
+                   "schema connectVia name"))
       part.add(key, value);
   }
   return part;

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Installs weir in each of the three ways, and uses it as a stranger would: with an empty
+# Installs weir in each way, and uses it as a stranger would: with an empty
 # environment, without privileges, and with the checkout, the clone and the toolchain out of reach.
 # Run ./dev package first. The clone is of HEAD. It needs micromamba, curl, openssl and util-linux,
 # and either root or user namespaces.
 #
-# usage: scripts/prove_install.sh [conda] [archive] [clone]
+# usage: scripts/prove_install.sh [pip] [uv] [action] [conda] [archive] [clone]
 set -euo pipefail
 
 fail() {
@@ -29,7 +29,7 @@ check_files() {
     [ -s "$prefix/share/$file" ] || fail "share/$file is missing"
   done
   echo "  ok  the licence, manual, schemas and completions are there"
-  for file in bin/weir "$libraries"/{libduckdb,libtdsodbc}.so; do
+  for file in bin/weir lib/weir/libweir-data.so "$libraries"/{libduckdb,libtdsodbc}.so; do
     ldd "$prefix/$file" | grep '=>' | grep -vF "=> $prefix/" |
       grep -vE '^\s(lib(c|dl|m|pthread|resolv|rt|util)\.so|/lib64/ld-linux)' &&
       fail "$file takes those libraries from elsewhere"
@@ -124,6 +124,43 @@ quietly() {
   "$@" >"$work/log" 2>&1 || fail "$*"$'\n'"$(cat "$work/log")"
 }
 
+# The toolchain's pip and uv only install. Their environment is hidden when weir is used.
+packaging_tool() {
+  local name
+  name=env-$(sha256sum "$checkout/packaging/environment.yml" | cut -c1-12)
+  "${XDG_CACHE_HOME:-$HOME/.cache}/weir/$name/bin/$1" "${@:2}"
+}
+
+from_pip() {
+  quietly packaging_tool python -m venv "$work/venv"
+  quietly "$work/venv/bin/pip" install --no-index "$checkout"/build/dist/weir-*.whl
+  prove "$work/venv" lib/weir
+}
+
+from_uv() {
+  local wheels=("$checkout"/build/dist/weir-*.whl)
+  export UV_CACHE_DIR="$work/uv/cache" UV_TOOL_DIR="$work/uv/tools" UV_TOOL_BIN_DIR="$work/uv/bin"
+  export UV_OFFLINE=1
+  cp -R "$checkout/samples/watermark" "$work/tried"
+  expect "uvx tries a factory" "1 succeeded" packaging_tool uvx "${wheels[0]}" -C "$work/tried" try
+
+  quietly packaging_tool uv tool install "${wheels[0]}"
+  expect "the link that uv makes" "1 succeeded" "$work/uv/bin/weir" -C "$work/tried" try
+  prove "$work/uv/tools/weir" lib/weir
+}
+
+# The steps of action.yml, with the variables that GitHub's runner would set.
+from_action() {
+  local wheels=("$checkout"/build/dist/weir-*.whl)
+  mkdir "$work/runner"
+  cp -R "$checkout/samples/watermark" "$work/checked"
+  RUNNER_TEMP="$work/runner" GITHUB_PATH="$work/runner/path" WEIR_WHEEL="${wheels[0]}" \
+    quietly "$checkout/packaging/action/install.sh"
+  PATH="$(cat "$work/runner/path"):$PATH" WEIR_FACTORY="$work/checked" WEIR_STRICT=true \
+    WEIR_REPORTS="$work/runner/reports" GITHUB_STEP_SUMMARY="$work/runner/summary" \
+    expect "the action's checks" " 0 failed" "$checkout/packaging/action/check.sh"
+}
+
 from_conda() {
   # The package cache goes by name, and would give an earlier build of the same version.
   CONDA_PKGS_DIRS="$work/packages" quietly micromamba create --yes --prefix "$work/conda" \
@@ -157,7 +194,7 @@ case "${1:-}" in
     ;;
   *)
     checkout=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
-    [ $# != 0 ] || set -- conda archive clone
+    [ $# != 0 ] || set -- pip uv action conda archive clone
     umask 022
     work=$(mktemp -d -t weir-install.XXXXXX)
     trap 'rm -rf "$work"' EXIT
@@ -166,7 +203,7 @@ case "${1:-}" in
       -addext subjectAltName=IP:127.0.0.1 -keyout "$work/tls/key.pem" -out "$work/tls/cert.pem"
     chmod -R a+rX "$work"
     for way in "$@"; do
-      [[ $way =~ ^(conda|archive|clone)$ ]] || fail "the ways are conda, archive and clone, not $way"
+      declare -F "from_$way" >/dev/null || fail "$way is none of pip, uv, action, conda, archive, clone"
       [ "$way" = clone ] || [ -d "$checkout/build/dist" ] || fail "run ./dev package first"
       echo "$way"
       "from_$way"

@@ -1,3 +1,8 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
 import pytest
 from azurite_server import run_azurite
 from flows import open_flows
@@ -68,3 +73,13 @@ def buckets(minio):
 def sshd(tmp_path_factory):
     with run_sshd(tmp_path_factory.mktemp("sshd")) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def shim(tmp_path_factory):
+    compilers = os.environ.get("CC", "cc"), "x86_64-conda-linux-gnu-gcc", "gcc"
+    compiler = next(filter(shutil.which, compilers))
+    library = tmp_path_factory.mktemp("shim") / "faults.so"
+    source = Path(__file__).parent / "e2e" / "daemon" / "faults.c"
+    subprocess.run([compiler, "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    return {"LD_PRELOAD": str(library)}

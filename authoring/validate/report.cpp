@@ -18,7 +18,7 @@ Array as_array(const Texts& texts) {
 
 Value to_value(const std::set<activities::Access>& accesses) {
   Array all;
-  for (const auto& [service, name] : accesses)
+  for (const auto& [service, name, is_procedure] : accesses)
     all.emplace_back(Object{{"linkedService", or_null(service)},
                             {"name", replace_all(name, unknown_text, "*")}});
   return all;

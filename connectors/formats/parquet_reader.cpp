@@ -1,3 +1,4 @@
+#include <arrow/memory_pool.h>
 #include <arrow/util/float16.h>
 #include <parquet/column_reader.h>
 #include <parquet/exception.h>
@@ -238,7 +239,7 @@ bool read_group(parquet::RowGroupReader& group, std::vector<Decoder>& decoders, 
 
 void read_parquet(const File& file, RowSink& sink) {
   try {
-    parquet::ReaderProperties properties;
+    parquet::ReaderProperties properties(arrow::system_memory_pool());
     properties.enable_buffered_stream();
     properties.set_buffer_size(256 << 10);
     properties.set_page_checksum_verification(true);

@@ -1,14 +1,13 @@
 #include "connectors/formats/parquet.hpp"
 
 #include <arrow/array/array_base.h>
-#include <arrow/io/interfaces.h>
-#include <parquet/column_writer.h>
-#include <parquet/file_writer.h>
 
+#include <algorithm>
 #include <cstring>
 #include <deque>
 #include <set>
 
+#include "connectors/formats/parquet_file.hpp"
 #include "connectors/rows/cells.hpp"
 #include "connectors/rows/workers.hpp"
 #include "core/terms.hpp"
@@ -20,36 +19,6 @@ namespace {
 
 constexpr std::int64_t row_group_bytes = 32 << 20;
 constexpr std::int64_t row_group_rows = 1 << 20;
-
-// No exception of ours may pass through the library, so one is kept until that has returned.
-class OutputStream final : public arrow::io::OutputStream {
-public:
-  explicit OutputStream(Output& output) : output_(&output) {}
-
-  arrow::Status Write(const void* data, std::int64_t size) override {
-    try {
-      if (output_) output_->write({static_cast<const char*>(data), static_cast<std::size_t>(size)});
-    } catch (...) {
-      fault_ = std::current_exception();
-      detach();
-    }
-    position_ += size;
-    return {};
-  }
-  [[nodiscard]] arrow::Result<std::int64_t> Tell() const override { return position_; }
-  arrow::Status Close() override { return {}; }
-  [[nodiscard]] bool closed() const override { return false; }
-
-  void check() const {
-    if (fault_) std::rethrow_exception(fault_);
-  }
-  void detach() { output_ = nullptr; }
-
-private:
-  Output* output_;
-  std::exception_ptr fault_;
-  std::int64_t position_ = 0;
-};
 
 // Spark cannot read a decimal of up to 18 digits from bytes.
 parquet::Type::type decimal_storage(const Column& column) {
@@ -124,75 +93,76 @@ void write_values(parquet::ColumnWriter* writer, const Batch::Values& column, st
                                                                          nullptr, values.get());
 }
 
-// Text is most of what is copied, so it is taken straight from Arrow's buffers.
-void write_bytes(parquet::ColumnWriter* writer, const arrow::Array& array) {
+// The same, and quicker, for a column that Arrow holds as whole numbers.
+template <class Physical, class Held, class Convert = std::identity>
+void write_numbers(parquet::ColumnWriter* writer, const arrow::Array& array, Convert convert = {}) {
   const auto size = static_cast<std::size_t>(array.length());
-  const auto* offsets = array.data()->GetValues<std::int32_t>(1);
-  const auto* bytes = array.data()->GetValues<std::uint8_t>(2, 0);
+  const Held* held = array.data()->GetValues<Held>(1);
   const bool has_nulls = array.null_count() > 0;
+
   std::vector<std::int16_t> defined(size, 1);
-  std::vector<parquet::ByteArray> values;
-  values.reserve(size);
-  for (std::size_t row = 0; row < size; ++row) {
+  const auto values = std::make_unique_for_overwrite<typename Physical::c_type[]>(size);
+  for (std::size_t row = 0, count = 0; row < size; ++row) {
     if (has_nulls && array.IsNull(static_cast<std::int64_t>(row))) {
       defined[row] = 0;
     } else {
-      values.emplace_back(static_cast<std::uint32_t>(offsets[row + 1] - offsets[row]),
-                          bytes + offsets[row]);
+      values[count++] = static_cast<Physical::c_type>(convert(held[row]));
     }
   }
-  static_cast<parquet::ByteArrayWriter*>(writer)->WriteBatch(array.length(), defined.data(),
-                                                             nullptr, values.data());
+  static_cast<parquet::TypedColumnWriter<Physical>*>(writer)->WriteBatch(
+      array.length(), defined.data(), nullptr, values.get());
+}
+
+template <class Physical>
+void write_whole(parquet::ColumnWriter* writer, const arrow::Array& array, Kind kind) {
+  if (kind == Kind::Decimal) return write_numbers<Physical, Int128>(writer, array);
+  write_numbers<Physical, std::int64_t>(writer, array);
+}
+
+bool is_held_as_text(const Column& column) {
+  return column.kind >= Kind::String && column.kind != Kind::Json;
 }
 
 class ParquetWriter final : public RowWriter {
 public:
-  ParquetWriter(Output& output, const std::string& codec, Reporter reporter)
-      : reporter_(std::move(reporter)), stream_(std::make_shared<OutputStream>(output)) {
-    using arrow::Compression;
-    properties_ = parquet::WriterProperties::Builder()
-                      .compression(codec == "snappy" ? Compression::SNAPPY
-                                   : codec == "gzip" ? Compression::GZIP
-                                                     : Compression::UNCOMPRESSED)
-                      ->dictionary_pagesize_limit(128 << 10)
-                      ->build();
-  }
-
-  // The library would finish a file that is given up.
-  ~ParquetWriter() override { stream_->detach(); }
+  ParquetWriter(Output& output, std::string codec, Reporter reporter)
+      : output_(output), codec_(std::move(codec)), reporter_(std::move(reporter)) {}
 
   void begin(const Schema& schema) override {
     schema_ = schema;
     parquet::schema::NodeVector nodes;
-    for (const Column& column : schema) nodes.push_back(node_for(column));
-    const auto root =
-        parquet::schema::GroupNode::Make("adms_schema", parquet::Repetition::REQUIRED, nodes);
-    file_ = parquet::ParquetFileWriter::Open(
-        stream_, std::static_pointer_cast<parquet::schema::GroupNode>(root), properties_);
+    std::vector<std::size_t> texts;
+    for (const Column& column : schema) {
+      if (is_held_as_text(column)) texts.push_back(nodes.size());
+      nodes.push_back(node_for(column));
+    }
+    file_ = std::make_unique<ParquetFile>(output_, codec_, nodes, texts);
   }
 
   bool write(const Batch& batch) override {
     if (schema_.empty()) throw Error("ParquetInvalidFile", "The rows have no columns to write.");
-    if (!group_) group_ = file_->AppendBufferedRowGroup();
     for (std::size_t i = 0; i < schema_.size(); ++i) {
       if (schema_[i].kind == Kind::DateTimeOffset) check_offsets(batch, i);
       if (schema_[i].is_day) check_days(batch, i);
     }
+
+    std::vector<ParquetFile::Chunk>& chunks = file_->chunks();
     share_out(schema_.size(), [&](std::size_t i) {
-      write_column(group_->column(static_cast<int>(i)), schema_[i], batch.columns[i], batch.rows);
+      write_column(chunks[i], schema_[i], batch.columns[i], batch.rows);
     });
+
     group_bytes_ += batch.bytes();
-    if (group_bytes_ >= row_group_bytes || group_->num_rows() >= row_group_rows) {
-      std::exchange(group_, nullptr)->Close();
+    group_rows_ += batch.rows;
+    if (group_bytes_ >= row_group_bytes || group_rows_ >= row_group_rows) {
+      file_->end_group(std::exchange(group_rows_, 0));
       group_bytes_ = 0;
-      stream_->check();
     }
     return true;
   }
 
   void commit() override {
-    file_->Close();
-    stream_->check();
+    file_->end_group(group_rows_);
+    file_->close();
   }
 
 private:
@@ -214,6 +184,10 @@ private:
   }
 
   void check_days(const Batch& batch, std::size_t column) {
+    const std::span ticks(batch.columns[column].array->data()->GetValues<Ticks>(1),
+                          static_cast<std::size_t>(batch.rows));
+    if (std::ranges::all_of(ticks, [](Ticks time) { return time % ticks_per_day == 0; })) return;
+
     for (std::int64_t row = 0; row < batch.rows && !lossy_.contains(column); ++row) {
       const Cell cell = batch.columns[column][row];
       if (is_null(cell) || std::get<Timestamp>(cell).ticks % ticks_per_day == 0) continue;
@@ -227,14 +201,12 @@ private:
     }
   }
 
-  static void write_column(parquet::ColumnWriter* writer, const Column& column,
+  static void write_column(ParquetFile::Chunk& chunk, const Column& column,
                            const Batch::Values& values, std::int64_t rows) {
-    if (column.kind >= Kind::String && column.kind != Kind::Json)
-      return write_bytes(writer, *values.array->Slice(0, rows));
-    const auto integer = [](const Cell& cell) {
-      const auto* decimal = std::get_if<Decimal>(&cell);
-      return decimal ? static_cast<std::int64_t>(decimal->units) : std::get<std::int64_t>(cell);
-    };
+    const auto array = values.array->Slice(0, rows);
+    if (is_held_as_text(column)) return chunk.write_texts(*array);
+
+    parquet::ColumnWriter* writer = chunk.writer();
     const auto real = [](const Cell& cell) { return std::get<double>(cell); };
     std::deque<std::string> made;
     const auto bytes = [&](const Cell& cell) {
@@ -243,21 +215,22 @@ private:
       return std::string_view(made.emplace_back(cell_text(cell, column.kind)));
     };
     const auto moment = [&](const Cell& cell) {
-      if (column.kind == Kind::TimeSpan) return to_int96(unix_epoch + integer(cell));
+      if (column.kind == Kind::TimeSpan) return to_int96(unix_epoch + std::get<std::int64_t>(cell));
       return to_int96(std::get<Timestamp>(cell).utc());
     };
-    const auto day = [](const Cell& cell) {
-      return (std::get<Timestamp>(cell).ticks / ticks_per_day) - (unix_epoch / ticks_per_day);
+    const auto day = [](Ticks time) {
+      return (time / ticks_per_day) - (unix_epoch / ticks_per_day);
     };
-    if (column.is_day) return write_values<parquet::Int32Type>(writer, values, rows, day);
+
+    if (column.is_day) return write_numbers<parquet::Int32Type, Ticks>(writer, *array, day);
     switch (writer->type()) {
       case parquet::Type::BOOLEAN:
         return write_values<parquet::BooleanType>(
             writer, values, rows, [](const Cell& cell) { return std::get<bool>(cell); });
       case parquet::Type::INT32:
-        return write_values<parquet::Int32Type>(writer, values, rows, integer);
+        return write_whole<parquet::Int32Type>(writer, *array, column.kind);
       case parquet::Type::INT64:
-        return write_values<parquet::Int64Type>(writer, values, rows, integer);
+        return write_whole<parquet::Int64Type>(writer, *array, column.kind);
       case parquet::Type::FLOAT:
         return write_values<parquet::FloatType>(writer, values, rows, real);
       case parquet::Type::DOUBLE:
@@ -268,13 +241,13 @@ private:
     }
   }
 
+  Output& output_;
+  std::string codec_;
   Reporter reporter_;
   Schema schema_;
   std::set<std::size_t> lossy_;  // Columns whose loss has been allowed.
-  std::shared_ptr<parquet::WriterProperties> properties_;
-  std::shared_ptr<OutputStream> stream_;
-  std::unique_ptr<parquet::ParquetFileWriter> file_;
-  parquet::RowGroupWriter* group_ = nullptr;
+  std::unique_ptr<ParquetFile> file_;
+  std::int64_t group_rows_ = 0;
   std::int64_t group_bytes_ = 0;
 };
 

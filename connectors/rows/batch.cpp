@@ -65,7 +65,8 @@ T wide_value(const arrow::ArrayData& data, std::int64_t row) {
 
 Cell Batch::Values::operator[](std::int64_t row) const {
   const arrow::ArrayData& data = *array->data();
-  if (array->IsNull(row)) return {};
+  const auto bit = static_cast<std::uint64_t>(data.offset + row);
+  if (data.buffers[0] && !arrow::bit_util::GetBit(data.buffers[0]->data(), bit)) return {};
   if (kind >= Kind::String) {
     const auto* offsets = data.GetValues<std::int32_t>(1) + row;
     return std::string_view(data.GetValues<char>(2, offsets[0]),
@@ -73,9 +74,7 @@ Cell Batch::Values::operator[](std::int64_t row) const {
   }
   if (is_float(kind)) return data.GetValues<double>(1)[row];
   switch (kind) {
-    case Kind::Boolean:
-      return arrow::bit_util::GetBit(data.buffers[1]->data(),
-                                     static_cast<std::uint64_t>(data.offset + row));
+    case Kind::Boolean: return arrow::bit_util::GetBit(data.buffers[1]->data(), bit);
     case Kind::Decimal: return Decimal{wide_value<Int128>(data, row), scale};
     case Kind::DateTime: return Timestamp{data.GetValues<std::int64_t>(1)[row]};
     case Kind::DateTimeOffset: {
@@ -183,6 +182,14 @@ void ColumnBuilder::add_bytes(std::string_view bytes) {
   offsets_.push_back(static_cast<std::int32_t>(used_));
 }
 
+void ColumnBuilder::add_numbers(std::span<const std::int64_t> numbers) {
+  for (std::size_t i = 0; i < numbers.size() && nulls_ > 0; ++i) mark_present(true);
+  if (nulls_ == 0) rows_ += std::ssize(numbers);
+
+  if (kind_ != Kind::Decimal) return append(numbers.data(), numbers.size_bytes());
+  for (const std::int64_t units : numbers) add_fixed(Int128{units});
+}
+
 std::size_t ColumnBuilder::add_texts(const TextRows& rows, std::size_t column, std::size_t width) {
   // A copy of a fixed size is a single instruction.
   constexpr std::size_t step = 32;
@@ -274,7 +281,7 @@ void Batcher::add(const Cell& cell) {
   bytes_ += 8 + (text ? text->size() : 0);
 }
 
-void Batcher::add_bytes(std::string_view bytes) {
+[[gnu::flatten]] void Batcher::add_bytes(std::string_view bytes) {
   columns_[next_++].add_bytes(bytes);
   bytes_ += 8 + bytes.size();
 }

@@ -113,6 +113,8 @@ public:
   void add(const Cell& cell);
   // The same, and quicker, for a column whose cells are views.
   void add_bytes(std::string_view bytes);
+  // Values as the column holds them: whole numbers and times, or the units of decimals.
+  void add_numbers(std::span<const std::int64_t> numbers);
   // One of `width` columns. Gives how many bytes it has.
   std::size_t add_texts(const TextRows& rows, std::size_t column, std::size_t width);
   Batch::Values finish();

@@ -40,25 +40,30 @@ std::optional<Decimal> without_noise(double number, const std::optional<Decimal>
   return meant && meant->digits() <= 12 && meant->scale <= scale ? meant : std::nullopt;
 }
 
-// Most numbers are just digits, with a sign or a point. These have at most 18.
-std::optional<Decimal> plain_number(std::string_view text) {
+// Most numbers are just digits, with a sign or a point. This gives one in units of that scale, if
+// it has no more digits than there is room for on each side of the point.
+std::optional<std::int64_t> plain_units(std::string_view text, int precision, int scale) {
   const bool is_negative = text.starts_with('-');
   text.remove_prefix(is_negative ? 1 : 0);
   if (text.empty() || text.size() > 18 || text.front() == '.' || text.back() == '.')
     return std::nullopt;
 
   std::int64_t units = 0;
-  int scale = 0;
+  int places = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    if (is_digit(text[at])) {
-      units = (units * 10) + (text[at] - '0');
-    } else if (text[at] == '.' && scale == 0) {
-      scale = static_cast<int>(text.size() - at - 1);
+    if (const auto digit = static_cast<unsigned char>(text[at] - '0'); digit < 10) {
+      units = (units * 10) + digit;
+    } else if (text[at] == '.' && places == 0) {
+      places = static_cast<int>(text.size() - at - 1);
     } else {
       return std::nullopt;
     }
   }
-  return Decimal{is_negative ? -units : units, scale};
+
+  const int whole_digits = static_cast<int>(text.size()) - (places > 0 ? places + 1 : 0);
+  if (places > scale || whole_digits > precision - scale) return std::nullopt;
+  for (; places < scale; ++places) units *= 10;
+  return is_negative ? -units : units;
 }
 
 // Most times are 2030-01-31, or that and 23:59:59.
@@ -146,10 +151,6 @@ void Converter::lose(Loss loss) {
 Cell Converter::operator()(const Cell& cell) {
   if (is_null(cell) || same_type(from_, to_)) return cell;
   current_ = cell;
-  if (from_.kind == Kind::String) {
-    if (const Cell quick = from_plain_text(std::get<std::string_view>(cell)); !is_null(quick))
-      return quick;
-  }
   if (to_.kind == Kind::Json)
     return std::string_view(scratch_ = to_json(cell_json(cell, from_.kind)));
   if (to_.kind == Kind::String) return to_text(cell);
@@ -188,20 +189,35 @@ Cell Converter::to_text(const Cell& cell) {
   return std::string_view(scratch_);
 }
 
-Cell Converter::from_plain_text(std::string_view text) {
-  if (to_.kind == Kind::DateTime && conventions_.format.empty()) {
-    const auto time = plain_time(text);
-    return time ? Cell(Timestamp{*time}) : Cell();
-  }
-  if (!is_integer(to_.kind) && to_.kind != Kind::Decimal) return {};
+std::int64_t Converter::add_plain(const Batch::Values& column, std::int64_t first,
+                                  std::int64_t rows, ColumnBuilder& into) const {
+  if (from_.kind != Kind::String) return first;
 
-  const auto number = plain_number(text);
-  if (!number || (number->scale > 0 &&
-                  (to_.kind != Kind::Decimal || conventions_.culture.decimal_separator != ".")))
-    return {};
-  const bool is_surely_held =
-      to_.kind == Kind::Int64 || (to_.kind == Kind::Int32 && text.size() < 10);
-  return is_surely_held ? Cell(static_cast<std::int64_t>(number->units)) : exact_number(*number);
+  const auto add_while = [&](const auto& read) {
+    const auto [bytes, offsets] = column.texts();
+    std::array<std::int64_t, 512> numbers;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::size_t count = 0;
+    for (; first < rows && count < numbers.size(); ++first) {
+      const auto number =
+          read(std::string_view(bytes + offsets[first], bytes + offsets[first + 1]));
+      if (!number) break;
+      numbers[count++] = *number;
+    }
+    into.add_numbers({numbers.data(), count});
+    return first;
+  };
+
+  if (to_.kind == Kind::DateTime && conventions_.format.empty()) return add_while(plain_time);
+
+  const bool has_point = conventions_.culture.decimal_separator == ".";
+  const auto units = [](int precision, int scale) {
+    return [=](std::string_view text) { return plain_units(text, std::min(precision, 18), scale); };
+  };
+  if (to_.kind == Kind::Decimal && has_point && !conventions_.keeps_scale)
+    return add_while(units(to_.precision, to_.scale));
+  if (to_.kind == Kind::Int64) return add_while(units(18, 0));
+  if (to_.kind == Kind::Int32) return add_while(units(9, 0));
+  return to_.kind == Kind::Int16 ? add_while(units(4, 0)) : first;
 }
 
 Cell Converter::from_text(std::string_view text) {

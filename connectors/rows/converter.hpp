@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "connectors/rows/schema.hpp"
+#include "connectors/rows/batch.hpp"
 #include "core/culture.hpp"
 
 namespace weir::connectors {
@@ -34,13 +34,15 @@ public:
 
   // A view that it gives lasts until the next call.
   Cell operator()(const Cell& cell);
+  // The same, and quicker, for text in the commonest spellings. It adds the rows from `first` on,
+  // and gives the first that is NULL or needs more care.
+  std::int64_t add_plain(const Batch::Values& column, std::int64_t first, std::int64_t rows,
+                         ColumnBuilder& into) const;
   [[nodiscard]] Kind target() const { return to_.kind; }
   [[nodiscard]] const Conventions& conventions() const { return conventions_; }
   void read_as(const Culture& culture) { conventions_.culture = culture; }
 
 private:
-  // The same as `from_text`, and quicker, for the commonest spellings. NULL for any other.
-  Cell from_plain_text(std::string_view text);
   Cell from_text(std::string_view text);
   Cell time_from_text(std::string_view text);
   bool is_own_number(std::string_view text);

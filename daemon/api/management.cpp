@@ -166,11 +166,13 @@ Value steer_firing(const Call& call, const Names& names) {
 
   // One that is running is settled when its run has ended.
   if (reruns) {
+    std::ignore = call.site.catalog.current()->trigger(names[0]);  // It must be there to fire.
     firing->status = FiringStatus::Waiting;
+    firing->message.clear();
   } else if (!is_running) {
     firing->status = FiringStatus::Cancelled;
   }
-  firing->due = 0;
+  firing->due = reruns ? Firing::by_hand : 0;
   firing->blocked_since.reset();
   call.ledger.firings().update(*firing, call.site.workspace.clock().now());
   transaction.commit();

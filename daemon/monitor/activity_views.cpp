@@ -2,9 +2,10 @@
 
 #include "core/json.hpp"
 #include "core/unicode.hpp"
-#include "daemon/monitor/views.hpp"
+#include "daemon/monitor/course.hpp"
 #include "engine/past.hpp"
 #include "engine/recorded_scope.hpp"
+#include "engine/variables.hpp"
 
 namespace weir::daemon {
 namespace {
@@ -12,21 +13,6 @@ namespace {
 constexpr std::int64_t charted_iterations = 20;
 constexpr std::size_t most_charted = 500;
 constexpr std::int64_t page_size = 50;
-
-// What an attempt that never ended comes to, once its run has.
-std::string status_of_unended(const engine::RunRecord& run) {
-  if (run.status <= engine::Status::Canceling) return "InProgress";
-  if (run.status == engine::Status::Cancelled) return "Cancelled";
-  return "Failed";
-}
-
-// An If inside a loop fails with what is in it, unless that is handled; so all below counts.
-std::string status_of(const engine::IterationSummary& iteration, const engine::RunRecord& run) {
-  if (!iteration.end) return status_of_unended(run);
-  if (iteration.has_failure) return "Failed";
-  if (iteration.has_cancellation) return "Cancelled";
-  return "Succeeded";
-}
 
 Value rows_written(const Value& output) {
   if (output["recordsAffected"].integer() > 0) return output["recordsAffected"];
@@ -51,9 +37,12 @@ std::vector<Iteration> iterations_of(const Ask& ask, const engine::RunRecord& ru
                                      const engine::ActivityRecord& loop) {
   std::vector<Iteration> all(iequals(loop.type, "ForEach") ? loop.input["items"].array().size()
                                                            : 0);
-  for (const auto& stored : ask.ledger.attempts(run.id).iterations_of(loop.path)) {
-    all.resize(std::max(all.size(), stored.index + 1));
-    all[stored.index] = {status_of(stored, run), duration_of(stored.start, stored.end)};
+  const std::vector<Course::Pass> passes = Course(ask, run, loop.path + "[").iterations(loop.path);
+  all.resize(std::max(all.size(), passes.size()));
+  for (std::size_t index = 0; index < passes.size(); ++index) {
+    const Course::Pass& pass = passes[index];
+    all[index] = {std::string(engine::status_name(pass.status)),
+                  duration_of(pass.start.value_or(0), pass.end)};
   }
 
   // An empty body leaves no record, and nor does an item that was never reached.
@@ -64,11 +53,14 @@ std::vector<Iteration> iterations_of(const Ask& ask, const engine::RunRecord& ru
   return all;
 }
 
-// `is_direct` says that it is in no container below the level that is shown.
+// `is_direct` says that it is in no container below the level that is shown. `is_last` says that no
+// other attempt at the activity has followed it.
 Object describe(const Ask& ask, const engine::RunRecord& run, const engine::AttemptSummary& attempt,
-                bool is_direct) {
-  std::string status = status_of_unended(run);
-  if (attempt.end) status = engine::status_name(attempt.status);
+                bool is_direct, bool is_last) {
+  const bool awaits_retry = is_last && attempt.retry_at;
+  const engine::Status status =
+      !attempt.end || awaits_retry ? status_of_unended(run) : attempt.status;
+  const bool is_retry_due = awaits_retry && status <= engine::Status::Canceling;
 
   Value rows;
   if (is_one_of(attempt.type, "Copy ExecuteDataFlow Script"))
@@ -78,7 +70,8 @@ Object describe(const Ask& ask, const engine::RunRecord& run, const engine::Atte
           {"path", attempt.path},
           {"name", attempt.name},
           {"type", attempt.type},
-          {"status", status},
+          {"status", engine::status_name(status)},
+          {"retryAt", time_of(is_retry_due ? attempt.retry_at : std::nullopt)},
           {"start", time_of(attempt.start)},
           {"end", time_of(attempt.end)},
           {"durationInMs", duration_of(attempt.start, attempt.end)},
@@ -90,6 +83,17 @@ Object describe(const Ask& ask, const engine::RunRecord& run, const engine::Atte
           {"standIn", attempt.stand_in}};
 }
 
+Value first_variables(const Ask& ask, const engine::RunRecord& run) {
+  const Value began_with = ask.history().began_with(run);
+  Redactor secrets(&ask.site.workspace.redactor());
+  engine::learn_secrets(run.parameters, began_with["pipeline"]["parameters"], secrets);
+
+  const pipelines::Pipeline pipeline = pipeline_of(ask, run);
+  engine::Variables variables(pipeline.variables);
+  variables.start_with(began_with["defaults"].object());
+  return secrets.redact(variables.shown());
+}
+
 }  // namespace
 
 Value view_activities(const Ask& ask) {
@@ -97,7 +101,8 @@ Value view_activities(const Ask& ask) {
   const std::string level = ask.query.text("in") + "/";
 
   // All of this level is shown, and of what lies below it only as much as a chart can hold.
-  Array activities;
+  std::vector<engine::AttemptSummary> shown;
+  std::map<std::string, std::int64_t> last_at;
   std::size_t below = 0;
   std::int64_t omitted = 0;
   ask.ledger.attempts(run.id).scan(level, [&](const engine::AttemptSummary& attempt) {
@@ -109,9 +114,18 @@ Value view_activities(const Ask& ask) {
     if (!is_direct && (is_late_iteration || ++below > most_charted)) {
       ++omitted;
     } else {
-      activities.emplace_back(describe(ask, run, attempt, is_direct));
+      shown.push_back(attempt);
+      last_at.emplace(attempt.path, 0);
     }
+    if (last_at.contains(attempt.path)) last_at[attempt.path] = attempt.ordinal;
   });
+
+  Array activities;
+  for (const engine::AttemptSummary& attempt : shown) {
+    const bool is_direct = attempt.path.find('/', level.size()) == std::string::npos;
+    activities.emplace_back(
+        describe(ask, run, attempt, is_direct, last_at[attempt.path] == attempt.ordinal));
+  }
 
   return Object{{"activities", activities}, {"omitted", omitted}};
 }
@@ -161,9 +175,19 @@ Value view_iterations(const Ask& ask) {
 Value view_activity(const Ask& ask) {
   const engine::RunRecord run = ask.run();
   Array attempts;
-  for (const engine::ActivityRecord& record :
-       attempts_at(ask, run, ask.query.required_text("path"))) {
+  const auto records = attempts_at(ask, run, ask.query.required_text("path"));
+  for (const engine::ActivityRecord& record : records) {
     Object attempt = engine::describe(record);
+    const Value& retry_at = record.checkpoint["retryAt"];
+    const bool awaits_retry = &record == &records.back() && !retry_at.is_null();
+    const engine::Status status =
+        !record.end || awaits_retry ? status_of_unended(run) : record.status;
+    attempt.set("status", engine::status_name(status));
+    attempt.add("retryAt", awaits_retry && status <= engine::Status::Canceling
+                               ? time_of(retry_at.integer())
+                               : Value());
+    attempt.add("sourceSql", source_sql(ask, run, record));
+
     const auto child = ask.history().started_under(engine::child_key(record));
     attempt.add("ordinal", record.ordinal);
     attempt.add("childRunId", child ? child->id
@@ -185,10 +209,11 @@ Value view_expression(const Ask& ask) {
   // Masked first, since an expression could turn a secret into what the redactor does not know.
   const Value globals = redactor.redact(
       Value(pipelines::global_parameters(definitions->factory, ask.site.config(), {})));
+  const engine::RunRecord run = ask.run();
   const engine::RecordedScope scope(
-      ask.history(), ask.run(),
+      ask.history(), run,
       {{"globalParameters", globals}, {"DataFactory", definitions->factory.name()}}, std::nullopt,
-      ask.query.text("in"));
+      {ask.query.text("in"), first_variables(ask, run)});
   try {
     return Object{
         {"value", redactor.redact(expressions::Template(ask.query.text("text")).evaluate(scope))}};

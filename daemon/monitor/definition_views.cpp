@@ -1,8 +1,8 @@
 #include <algorithm>
+#include <regex>
 
 #include "core/json.hpp"
 #include "daemon/monitor/views.hpp"
-#include "dataflow/script.hpp"
 
 namespace weir::daemon {
 namespace {
@@ -43,19 +43,52 @@ std::optional<std::string> activity_on(const Value& json, std::uint32_t line,
   return "";
 }
 
+// A file that does not parse is known by its own name, which need not be that of what it holds.
+std::string name_of(const Definitions& definitions, const Definition& definition) {
+  if (definition.properties) return definition.name;
+  for (const auto& [name, entry] : definitions.programs) {
+    if (entry.good && entry.file == definition.file) return name;
+  }
+
+  // An editor writes the name first.
+  static const std::regex first_name(R"re(\{\s*"name"\s*:\s*"([^"\\]+)")re");
+  try {
+    const std::string start =
+        read_text_file(definitions.factory.root() / definition.file).substr(0, 1000);
+    std::smatch found;
+    const bool is_named =
+        std::regex_search(start, found, first_name) && !found.prefix().str().contains('{');
+    return is_named ? found[1].str() : definition.name;
+  } catch (const Error&) {
+    return definition.name;
+  }
+}
+
 const Definition& definition_named(const Definitions& definitions, Kind kind,
                                    const std::string& name) {
   const auto& all = definitions.factory.all(kind);
-  const auto found =
+  auto found =
       std::ranges::find_if(all, [&](const Definition& one) { return iequals(one.name, name); });
+  if (found == all.end())
+    found = std::ranges::find_if(
+        all, [&](const Definition& one) { return iequals(name_of(definitions, one), name); });
   if (found != all.end()) return *found;
   throw Error("NotFound", cat("There is no ", pipelines::kind_name(kind), " '", name, "'."),
               suggest(name, names_of(all)));
 }
 
-Object heading_of(const Definition& definition) {
+// What runs in place of a pipeline whose definition is broken. Null if it is sound, or never was.
+const Definitions::Entry<pipelines::Program>* last_good(const Definitions& definitions,
+                                                        const std::string& name) {
+  const auto found = definitions.programs.find(name);
+  if (found == definitions.programs.end() || !found->second.fault || !found->second.good)
+    return nullptr;
+  return &found->second;
+}
+
+Object heading_of(const Definitions& definitions, const Definition& definition) {
   const Value json = definition.properties.value_or(Value());
-  return {{"name", definition.name},
+  return {{"name", name_of(definitions, definition)},
           {"file", definition.file},
           {"folder", to_text(json["folder"]["name"])},
           {"description", to_text(json["description"])}};
@@ -86,30 +119,6 @@ Array parameters_of(const Value& pipeline) {
   return parameters;
 }
 
-Array steps_of(const Definition& definition) {
-  Array steps;
-  try {
-    if (!definition.properties) return {};
-    const std::string text = pipelines::read_data_flow(definition).script();
-    for (const dataflow::Step& step : dataflow::parse_script(text).steps) {
-      Array inputs;
-      for (const std::string& input : step.inputs) {
-        const std::vector<std::string> parts = split(input, "@");
-        inputs.emplace_back(
-            Object{{"step", parts[0]}, {"branch", parts.size() > 1 ? parts[1] : Value()}});
-      }
-      steps.emplace_back(
-          Object{{"name", step.name},
-                 {"type", step.call.text},
-                 {"inputs", inputs},
-                 {"script", trim(text.substr(step.call.offset, step.end - step.call.offset))}});
-    }
-  } catch (const Error&) {
-    return {};  // The findings say why.
-  }
-  return steps;
-}
-
 }  // namespace
 
 Value view_definitions(const Ask& ask, const Report& report) {
@@ -125,11 +134,12 @@ Value view_definitions(const Ask& ask, const Report& report) {
         ++(found.is_error() ? errors : warnings);
         placed.insert(&found);
       }
-      Object item = heading_of(definition);
+      Object item = heading_of(*definitions, definition);
       item.add("errors", errors);
       item.add("warnings", warnings);
       if (kind == Kind::Pipeline)
-        item.add("runnable", verdict_on(report, definition).is_runnable());
+        item.add("runnable", verdict_on(report, definition).is_runnable() ||
+                                 last_good(*definitions, name_of(*definitions, definition)));
       items.emplace_back(std::move(item));
     }
     return items;
@@ -157,14 +167,20 @@ Value view_pipeline(const Ask& ask, const Report& report) {
                               : found.activity));
   }
   const authoring::Verdict& verdict = verdict_on(report, definition);
-  Object view = heading_of(definition);
+  const std::string name = name_of(*definitions, definition);
+  const auto* kept = last_good(*definitions, name);
+
+  Object view = heading_of(*definitions, definition);
   view.add("findings", findings);
+  view.add("lastGoodSince", kept && kept->fault ? Value(kept->fault->located_message()) : Value());
   view.add("needs", Array(verdict.needs.begin(), verdict.needs.end()));
   view.add("reads", authoring::to_value(verdict.reads));
   view.add("writes", authoring::to_value(verdict.writes));
   view = redactor.redact_definition(Value(view)).object();
+
+  // The form must ask for those of the version that will run.
   Array parameters;
-  for (const Value& declared : parameters_of(json)) {
+  for (const Value& declared : parameters_of(kept ? kept->good->sources["pipeline"][name] : json)) {
     Object parameter = declared.object();
     if (const Value* given = declared.object().find("defaultValue"))
       parameter.set("defaultValue", redactor.redact_definition(*given));
@@ -178,14 +194,14 @@ Value view_pipeline(const Ask& ask, const Report& report) {
 Value view_data_flow(const Ask& ask, const Report& report) {
   const auto definitions = ask.site.catalog.current();
   const Definition& definition = definition_named(*definitions, Kind::DataFlow, ask.name);
-  const Array steps = steps_of(definition);
   Array findings;
   for (const Diagnostic& found : report.diagnostics) {
     if (concerns(found, Kind::DataFlow, definition))
       findings.emplace_back(describe(found, found.step));
   }
-  Object view = heading_of(definition);
-  view.add("steps", steps);
+  Object view = heading_of(*definitions, definition);
+  for (const auto& [key, value] : outline_of_flow(definitions->factory, definition))
+    view.add(key, value);
   view.add("findings", findings);
   return ask.site.workspace.redactor().redact_definition(Value(view));
 }

@@ -28,10 +28,13 @@ constexpr Route<> routes[] = {
     {"POST runs/*/evaluate", view_expression},
     {"GET triggers", view_triggers},
     {"GET triggers/*", view_trigger},
+    {"POST triggers/*/repeat", repeat_firings},
+    {"POST dataflows/*/rows", view_step_rows},
 };
 
 constexpr Route<const authoring::Report&> routes_with_findings[] = {
     {"GET definitions", view_definitions},
+    {"GET lineage", view_lineage},
     {"GET pipelines/*", view_pipeline},
     {"GET dataflows/*", view_data_flow},
 };

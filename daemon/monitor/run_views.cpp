@@ -4,7 +4,7 @@
 #include "core/json.hpp"
 #include "core/time_format.hpp"
 #include "daemon/api/queries.hpp"
-#include "daemon/monitor/views.hpp"
+#include "daemon/monitor/course.hpp"
 
 namespace weir::daemon {
 namespace {
@@ -19,6 +19,7 @@ constexpr std::size_t most_running = 1000;
 constexpr std::int64_t searched_for_handled = 5000;
 constexpr std::int64_t most_failures = 20;
 constexpr std::size_t longest_message = 600;
+constexpr std::string_view unended_statuses = "Queued InProgress Canceling";
 
 Object describe(const Ask& ask, const RunSummary& run) {
   Object described{{"runId", run.id},
@@ -46,9 +47,9 @@ struct RunPage {
   Value cursor;  // Set if there are more.
 };
 
-// `status`, unless empty, is the one that a run must show. The store cannot tell that by itself.
+// `statuses`, unless empty, are those that a run may show. The store cannot tell that by itself.
 RunPage list_runs(const Ask& ask, const RunFilter& filter, std::size_t count,
-                  std::string_view status = {}) {
+                  std::string_view statuses = {}) {
   RunPage page;
   std::int64_t last = 0;
   ask.ledger.runs().scan(filter, [&](const RunSummary& run) {
@@ -58,7 +59,8 @@ RunPage list_runs(const Ask& ask, const RunFilter& filter, std::size_t count,
     }
 
     const Value described = describe(ask, run);
-    if (status.empty() || described["status"].string() == status) page.runs.push_back(described);
+    if (statuses.empty() || is_one_of(described["status"].string(), statuses))
+      page.runs.push_back(described);
     last = run.sequence;
     return true;
   });
@@ -69,32 +71,77 @@ RunPage list_runs(const Ask& ask, const RunFilter& filter, std::size_t count,
 std::vector<std::string> pipeline_names(const Ask& ask) {
   std::set<std::string, IgnoreCase> names;
   const auto definitions = ask.site.catalog.current();
-  names.insert_range(names_of(definitions->factory.all(pipelines::Kind::Pipeline)));
+  names.insert_range(keys_of(definitions->programs));
   names.insert_range(ask.ledger.runs().pipeline_names());
   return {names.begin(), names.end()};
 }
 
-// The latest failures that no rerun has followed, and that no parent reports as its own.
-Array open_failures(const Ask& ask) {
-  const RunFilter interrupted{.unended = true, .unawaited = true, .not_rerun = true};
-  const RunFilter ended{.failed = true, .unawaited = true, .not_rerun = true};
-  Array runs = list_runs(ask, interrupted, on_overview, "Failed").runs;
-  runs.append_range(list_runs(ask, ended, on_overview).runs);
+// The newest of each pipeline, so that one which fails every hour does not hide the others.
+// `earlier` counts its other runs.
+Array newest_of_each(const Ask& ask, const std::vector<RunSummary>& runs) {
+  NameMap<std::int64_t> counts;
+  for (const RunSummary& run : runs) ++counts[run.pipeline];
 
-  std::ranges::stable_sort(runs, std::greater(),
-                           [](const Value& run) { return run["runStart"].string(); });
-  runs.resize(std::min(runs.size(), on_overview));
+  Array newest;
+  for (const RunSummary& run : runs) {
+    const auto count = counts.extract(run.pipeline);
+    if (!count) continue;
+    Object described = describe(ask, run);
+    described.add("earlier", count.mapped() - 1);
+    newest.emplace_back(std::move(described));
+  }
+  return newest;
+}
+
+std::vector<RunSummary> all_runs(const Ask& ask, const RunFilter& filter) {
+  std::vector<RunSummary> runs;
+  ask.ledger.runs().scan(filter, [&](const RunSummary& run) {
+    runs.push_back(run);
+    return true;
+  });
   return runs;
 }
 
-Array failures_of(const Ask& ask, const engine::RunRecord& run) {
-  Array failures;
-  for (const auto& failure : ask.ledger.attempts(run.id).root_failures(most_failures)) {
-    failures.emplace_back(Object{{"path", failure.path},
-                                 {"name", failure.name},
-                                 {"message", abbreviate(failure.message, longest_message)}});
+// The failures that no rerun has followed, and that no parent reports as its own.
+Array open_failures(const Ask& ask) {
+  std::vector<RunSummary> runs =
+      all_runs(ask, {.failed = true, .unawaited = true, .not_rerun = true});
+  for (const RunSummary& run :
+       all_runs(ask, {.unended = true, .unawaited = true, .not_rerun = true})) {
+    if (ask.history().find(run.id).status == engine::Status::Failed) runs.push_back(run);
   }
-  return failures;
+  std::ranges::sort(runs, std::greater(), &RunSummary::sequence);
+  return newest_of_each(ask, runs);
+}
+
+Value describe(const engine::FailedAttempt& failure) {
+  return Object{{"path", failure.path},
+                {"name", failure.name},
+                {"message", abbreviate(failure.message, longest_message)}};
+}
+
+// The cause of a run that succeeded is the first failure that it handled.
+void add_failures(const Ask& ask, const engine::RunRecord& run, Object& view) {
+  Array failures;
+  for (const auto& failure : ask.ledger.attempts(run.id).root_failures(most_failures))
+    failures.push_back(describe(failure));
+  view.add("failures", failures);
+
+  Value cause;
+  if (run.status == engine::Status::Failed) {
+    if (const auto found = Course(ask, run, "").cause()) cause = describe(*found);
+  } else if (!failures.empty()) {
+    cause = failures[0];
+  }
+  view.add("cause", cause);
+}
+
+// Those whose files are broken now, and that run as they were before.
+template <class Entries>
+void add_last_good(const Entries& entries, std::string_view kind, Array& into) {
+  for (const auto& [name, entry] : entries) {
+    if (entry.good && entry.fault) into.emplace_back(Object{{"kind", kind}, {"name", name}});
+  }
 }
 
 // The path of the activity that started a child run, which is a part of the run's start key.
@@ -120,7 +167,18 @@ Value view_factory(const Ask& ask) {
   const auto definitions = ask.site.catalog.current();
   const std::vector<std::string> pipelines = pipeline_names(ask);
   const std::vector<std::string> triggers = keys_of(definitions->triggers);
+
+  Array deleted;
+  for (const std::string& name : pipelines) {
+    if (!definitions->programs.contains(name)) deleted.emplace_back(name);
+  }
+  Array last_good;
+  add_last_good(definitions->programs, "pipeline", last_good);
+  add_last_good(definitions->triggers, "trigger", last_good);
+
   return Object{{"name", definitions->factory.name()},
+                {"deleted", deleted},
+                {"lastGood", last_good},
                 {"now", format_utc(ask.site.workspace.clock().now())},
                 {"fires", ask.site.fires},
                 {"pipelines", Array(pipelines.begin(), pipelines.end())},
@@ -128,11 +186,7 @@ Value view_factory(const Ask& ask) {
 }
 
 Value view_overview(const Ask& ask) {
-  Array running;
-  for (const Value& run : list_runs(ask, {.unended = true}, most_running).runs) {
-    const bool is_going = engine::parse_status(run["status"].string()) <= engine::Status::Canceling;
-    if (is_going) running.push_back(run);
-  }
+  Array running = list_runs(ask, {.unended = true}, most_running, unended_statuses).runs;
   const std::size_t running_count = running.size();
   running.resize(std::min(running_count, on_overview));
 
@@ -144,7 +198,7 @@ Value view_overview(const Ask& ask) {
 
   const RunFilter handled{.among_latest = searched_for_handled, .handled_failure = true};
   return Object{
-      {"failed", open_failures(ask)}, {"handled", list_runs(ask, handled, on_overview).runs},
+      {"failed", open_failures(ask)}, {"handled", newest_of_each(ask, all_runs(ask, handled))},
       {"running", running},           {"runningCount", running_count},
       {"next", next_firings(ask)},    {"pipelines", pipelines}};
 }
@@ -153,12 +207,16 @@ Value view_runs(const Ask& ask) {
   const Properties& query = ask.query;
   RunFilter filter;
 
-  // The page offers Handled beside the statuses, though it is a kind of Succeeded.
-  const std::string status = query.text("status");
-  if (status == "Handled") {
+  // The page offers two more than there are: a kind of Succeeded, and all that have not ended.
+  std::string statuses = query.text("status");
+  if (statuses == "Handled") {
     filter.handled_failure = true;
-  } else if (!status.empty()) {
-    filter.possible_status = status;
+    statuses.clear();
+  } else if (statuses == "Unended") {
+    filter.unended = true;
+    statuses = unended_statuses;
+  } else if (!statuses.empty()) {
+    filter.possible_status = statuses;
   }
 
   if (query.has("pipeline")) filter.pipeline = query.text("pipeline");
@@ -168,7 +226,7 @@ Value view_runs(const Ask& ask) {
   filter.top_level = !query.flag("children", true);
   if (query.has("cursor")) filter.before_sequence = query.integer("cursor", 0, 0, INT64_MAX);
 
-  const RunPage page = list_runs(ask, filter, page_size, filter.possible_status.value_or(""));
+  const RunPage page = list_runs(ask, filter, page_size, statuses);
   return Object{{"runs", page.runs}, {"cursor", page.cursor}};
 }
 
@@ -188,7 +246,7 @@ Value view_run(const Ask& ask) {
   view.add("group", group);
 
   view.add("parentPath", parent_path(run, origin));
-  view.add("failures", failures_of(ask, run));
+  add_failures(ask, run, view);
   return view;
 }
 

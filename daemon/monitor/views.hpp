@@ -26,14 +26,23 @@ Value view_iterations(const Ask& ask);
 Value view_activity(const Ask& ask);
 Value view_rows(const Ask& ask);
 Value view_expression(const Ask& ask);
+Value view_step_rows(const Ask& ask);
 Value view_triggers(const Ask& ask);
 Value view_trigger(const Ask& ask);
+Value repeat_firings(const Ask& ask);
+Value view_lineage(const Ask& ask, const authoring::Report& report);
 Value view_definitions(const Ask& ask, const authoring::Report& report);
 Value view_pipeline(const Ask& ask, const authoring::Report& report);
 Value view_data_flow(const Ask& ask, const authoring::Report& report);
 
 // The graph of a list of activities as it is written, sound or not.
 Array outline_of(const Value& activities, const Redactor& redactor);
+// The steps and the parameters of a flow. It has none if its script does not parse.
+Object outline_of_flow(const pipelines::Factory& factory, const pipelines::Definition& flow);
+// What a Copy or a Lookup sent to a database, if its source has a table or a procedure and no
+// query.
+Value source_sql(const Ask& ask, const engine::RunRecord& run,
+                 const engine::ActivityRecord& attempt);
 // The started triggers that are due soonest.
 Array next_firings(const Ask& ask);
 

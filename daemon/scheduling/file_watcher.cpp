@@ -14,40 +14,6 @@ namespace {
 
 using connectors::Store;
 
-// The linked service that weir.yaml names, or that has the trigger's account, or the only one.
-std::unique_ptr<Store> store_of(const Site& site, const pipelines::Factory& factory,
-                                const Trigger& trigger) {
-  datasets::Connections& connections = site.workspace.connections();
-  const auto resolve = [&](const std::string& name) {
-    const pipelines::Program program =
-        site.workspace.link(factory, pipelines::Kind::LinkedService, name);
-    return datasets::ProgramResolver(program, connections.now()).service({name});
-  };
-  if (const std::string named = site.settings_of(trigger).linked_service; !named.empty())
-    return connections.store(resolve(named));
-  using ByFolder = std::map<std::string, std::unique_ptr<Store>>;
-  ByFolder all;
-  ByFolder matching;
-  for (const pipelines::Definition& definition : factory.all(pipelines::Kind::LinkedService)) {
-    try {
-      const datasets::Service service = resolve(definition.name);
-      if (!is_one_of(service.type, "AzureBlobFS AzureBlobStorage AzureStorage")) continue;
-      auto store = connections.store(service);
-      const std::string folder = store->describe("");
-      (connections.account(service) == trigger.blobs.value().account ? matching : all)[folder] =
-          std::move(store);
-    } catch (const Error&) {
-      continue;  // One that needs parameters, or is broken, has no folder to watch.
-    }
-  }
-  ByFolder& chosen = matching.empty() ? all : matching;
-  if (chosen.size() == 1) return std::move(chosen.begin()->second);
-  throw Error(
-      "InvalidConfiguration",
-      cat("It is not clear which linked service holds its files. Add to weir.yaml: triggers: { ",
-          trigger.name, ": { linkedService: NAME } }"));
-}
-
 template <class Files>
 void list_matches(Store& store, const BlobEvents& events, const std::string& folder,
                   const Files& known, Files& into) {
@@ -84,6 +50,39 @@ bool is_being_written(const Path& path) {
 
 }  // namespace
 
+std::unique_ptr<Store> watched_store(const Site& site, const pipelines::Factory& factory,
+                                     const Trigger& trigger) {
+  datasets::Connections& connections = site.workspace.connections();
+  const auto resolve = [&](const std::string& name) {
+    const pipelines::Program program =
+        site.workspace.link(factory, pipelines::Kind::LinkedService, name);
+    return datasets::ProgramResolver(program, connections.now()).service({name});
+  };
+  if (const std::string named = site.settings_of(trigger).linked_service; !named.empty())
+    return connections.store(resolve(named));
+  using ByFolder = std::map<std::string, std::unique_ptr<Store>>;
+  ByFolder all;
+  ByFolder matching;
+  for (const pipelines::Definition& definition : factory.all(pipelines::Kind::LinkedService)) {
+    try {
+      const datasets::Service service = resolve(definition.name);
+      if (!is_one_of(service.type, "AzureBlobFS AzureBlobStorage AzureStorage")) continue;
+      auto store = connections.store(service);
+      const std::string folder = store->describe("");
+      (connections.account(service) == trigger.blobs.value().account ? matching : all)[folder] =
+          std::move(store);
+    } catch (const Error&) {
+      continue;  // One that needs parameters, or is broken, has no folder to watch.
+    }
+  }
+  ByFolder& chosen = matching.empty() ? all : matching;
+  if (chosen.size() == 1) return std::move(chosen.begin()->second);
+  throw Error(
+      "InvalidConfiguration",
+      cat("It is not clear which linked service holds its files. Add to weir.yaml: triggers: { ",
+          trigger.name, ": { linkedService: NAME } }"));
+}
+
 bool FileWatcher::scan() {
   const std::scoped_lock lock(mutex_);
   if (auto current = site_.catalog.current(); current != definitions_) {
@@ -105,12 +104,12 @@ bool FileWatcher::scan() {
     }
     try {
       found = scan(watch, states[name]) || found;
-      watch.problem.clear();
+      site_.watch_problems.set(name, "");
     } catch (const sqlite::Failure&) {
       throw;
     } catch (...) {
       const std::string problem = current_error().located_message();
-      if (std::exchange(watch.problem, problem) == problem) continue;
+      if (!site_.watch_problems.set(name, problem)) continue;
       const Event event{Level::Error,
                         "triggerFailed",
                         cat("The trigger '", name, "' does not fire. ", problem),
@@ -125,7 +124,7 @@ bool FileWatcher::scan() {
 bool FileWatcher::scan(Watch& watch, TriggerState state) {
   const Trigger& trigger = *watch.trigger;
   const BlobEvents& events = trigger.blobs.value();
-  if (!watch.store) watch.store = store_of(site_, definitions_->factory, trigger);
+  if (!watch.store) watch.store = watched_store(site_, definitions_->factory, trigger);
 
   // Not the folder's own path: a factory that is moved has missed nothing.
   const std::string pattern = cat("files ", site_.settings_of(trigger).linked_service, " ",

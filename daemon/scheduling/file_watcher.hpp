@@ -4,6 +4,12 @@
 
 namespace weir::daemon {
 
+// Where a blob trigger's files are: the linked service that weir.yaml names, or that has the
+// trigger's account, or the only one. Throws if that is not clear.
+std::unique_ptr<connectors::Store> watched_store(const Site& site,
+                                                 const pipelines::Factory& factory,
+                                                 const Trigger& trigger);
+
 // Gives blob triggers a firing for each file that comes, changes or goes. It compares listings
 // with what the store last saw, so what happened while no daemon ran is found in the same way.
 class FileWatcher {
@@ -20,7 +26,6 @@ private:
     std::unique_ptr<connectors::Store> store;
     std::optional<std::map<std::string, Stamp>> known;
     std::map<std::string, std::pair<std::optional<Stamp>, Ticks>> settling;  // And since when.
-    std::string problem;
     Ticks next_look = 0;  // On the monotonic clock.
   };
 

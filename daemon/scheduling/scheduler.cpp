@@ -63,23 +63,6 @@ void forget_idle_triggers(Tick& tick) {
   }
 }
 
-// A clock that was ahead has fired what is not due yet. weir cannot tell which of the two readings
-// was right, and to fire again might double rows, so a person must choose.
-std::optional<std::string> clock_problem(const Trigger& trigger, const TriggerState& state,
-                                         Ticks now) {
-  const auto silence = [&] {
-    return "The clock has gone back, so it is silent until " + format_moment(state.seen_until);
-  };
-  if (trigger.recurrence && state.seen_until > now + ticks_per_hour)
-    return silence() + ". To go on from now, stop it and start it.";
-
-  if (!trigger.tumbling || state.seen_until <= trigger.tumbling->windows.start()) return {};
-  if (state.seen_until <= now + ticks_per_minute) return {};
-  return silence() +
-         ". The windows up to then were taken before they had ended, and may lack rows: rerun "
-         "each once it has ended, or give the trigger a new name and a new startTime.";
-}
-
 }  // namespace
 
 Ticks Scheduler::tick(Ticks now) {
@@ -87,6 +70,8 @@ Ticks Scheduler::tick(Ticks now) {
   sqlite::Transaction transaction(ledger_.store());
   Tick tick{site_, ledger_, *definitions, now, ledger_.triggers().all()};
   settle_runs(tick);
+  ledger_.firings().settle_rerun_windows(first_open_rerun_, now);
+  const std::int64_t first_open_rerun = ledger_.runs().first_open_rerun();
   forget_idle_triggers(tick);
 
   for (const auto& [name, entry] : definitions->triggers) {
@@ -108,6 +93,7 @@ Ticks Scheduler::tick(Ticks now) {
 
   dispatch(tick);
   transaction.commit();
+  first_open_rerun_ = first_open_rerun;
 
   for (const Event& event : tick.events) site_.log(event);
   for (const auto& launch : tick.launches) launch();
@@ -137,8 +123,7 @@ void Scheduler::dispatch(Tick& tick) {
   std::vector<std::shared_ptr<const Trigger>> waiting;
   for (const std::string& name : ledger_.firings().triggers_with_waiting()) {
     const auto found = tick.definitions.triggers.find(name);
-    if (found == tick.definitions.triggers.end() || !found->second.good) continue;
-    if (site_.activation.is_started(*found->second.good, tick.states[name]))
+    if (found != tick.definitions.triggers.end() && found->second.good)
       waiting.push_back(found->second.good);
   }
   if (waiting.empty()) return;
@@ -153,12 +138,15 @@ void Scheduler::dispatch(Tick& tick) {
     const std::int64_t most = concurrency_of(*trigger);
     std::int64_t room = most - running[trigger->name];
 
+    const bool is_started = site_.activation.is_started(*trigger, tick.states[trigger->name]);
+    const Ticks due_by = is_started ? tick.now : Firing::by_hand;
+
     // Windows that are blocked must not hide later ones, but a long queue is not read on every
     // tick.
     for (std::int64_t offset = 0; room > 0 && (offset == 0 || (room == most && looks_far));
          offset += page_size) {
       std::vector<Firing> page =
-          ledger_.firings().waiting(trigger->name, tick.now, page_size, offset);
+          ledger_.firings().waiting(trigger->name, due_by, page_size, offset);
       for (Firing& firing : page) {
         if (room == 0 || (trigger->tumbling && !is_window_ready(tick, *trigger, firing))) continue;
         tick.fire(*trigger, firing);

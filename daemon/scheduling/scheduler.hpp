@@ -32,6 +32,7 @@ private:
   Ledger ledger_;
   NameMap<Quiet> quiet_;
   NameMap<std::string> problems_;
+  std::int64_t first_open_rerun_ = 0;
   std::int64_t changes_ = 0;
   Ticks next_far_look_ = 0;
 };

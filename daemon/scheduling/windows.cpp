@@ -69,11 +69,8 @@ void find_windows(Tick& tick, const Trigger& trigger) {
            {{"trigger", trigger.name}, {"count", due}}});
     }
   }
-  if (state.pattern != windows.pattern()) {
-    throw Error("InvalidDefinition",
-                cat("It has run ", state.pattern, ", which cannot change to ", windows.pattern(),
-                    ". Undo the edit, or give the trigger a new name."));
-  }
+  if (const auto problem = window_problem(trigger, state))
+    throw Error("InvalidDefinition", *problem);
 
   if (tick.site.backfills) {
     for (std::int64_t index = 0; index < windows.index_at(state.passed_until); ++index)

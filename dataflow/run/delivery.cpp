@@ -158,6 +158,11 @@ void Delivery::report_written(const Entry& entry, std::size_t first) {
   Object described =
       is_table ? datasets::describe_written(entry.place.value()) : written[first].object();
   described.set("label", entry.sink.name);
+
+  std::vector<std::string> files;
+  for (std::size_t i = first; i < written.size(); ++i)
+    files.append_range(datasets::written_files(written[i]));
+  datasets::set_written_files(described, files);
   written.resize(first);
   written.emplace_back(std::move(described));
 }

@@ -9,7 +9,8 @@ void AttemptQueries::scan(const std::string& path_prefix,
                           const std::function<void(const AttemptSummary&)>& visit) {
   sqlite::Statement query(store_, R"(
       SELECT ordinal, path, name, type, status, started, ended, attempt, iteration, stand_in,
-             checkpoint ->> 'reusedFrom' NOT NULL
+             checkpoint ->> 'reusedFrom' NOT NULL, checkpoint ->> 'retryAt',
+             ifnull(error ->> 'message', '')
       FROM activity_runs WHERE run_id = ?1 AND substr(path, 1, length(?2)) = ?2 ORDER BY ordinal)");
 
   for (query.with(run_id_, path_prefix); query.step();) {
@@ -24,7 +25,9 @@ void AttemptQueries::scan(const std::string& path_prefix,
            .attempt = row.integer(),
            .iteration = row.optional_integer(),
            .stand_in = row.flag(),
-           .reused = row.flag()});
+           .reused = row.flag(),
+           .retry_at = row.optional_integer(),
+           .message = row.text()});
   }
 }
 
@@ -42,27 +45,6 @@ Array AttemptQueries::ordinals_at(const std::string& path) {
   Array ordinals;
   for (query.with(run_id_, path); query.step();) ordinals.emplace_back(query.integer(0));
   return ordinals;
-}
-
-std::vector<IterationSummary> AttemptQueries::iterations_of(const std::string& loop_path) {
-  // A path inside a loop goes on with the iteration's index, in brackets.
-  sqlite::Statement query(store_,
-                          cat("SELECT CAST(substr(path, length(?2) + 1) AS INTEGER), min(started), "
-                              "iif(count(ended) = count(*), max(ended), NULL), max(",
-                              is_final_failure,
-                              "), max(status = 'Cancelled') FROM activity_runs "
-                              "WHERE run_id = ?1 AND substr(path, 1, length(?2)) = ?2 GROUP BY 1"));
-
-  std::vector<IterationSummary> iterations;
-  for (query.with(run_id_, loop_path + "["); query.step();) {
-    Columns row(query);
-    iterations.push_back({.index = static_cast<std::size_t>(row.integer()),
-                          .start = row.integer(),
-                          .end = row.optional_integer(),
-                          .has_failure = row.flag(),
-                          .has_cancellation = row.flag()});
-  }
-  return iterations;
 }
 
 std::vector<FailedAttempt> AttemptQueries::root_failures(std::int64_t limit) {

@@ -17,16 +17,9 @@ struct AttemptSummary {
   std::int64_t attempt = 0;
   std::optional<std::int64_t> iteration;
   bool stand_in = false;
-  bool reused = false;  // A rerun took it over from an earlier run.
-};
-
-// All the attempts inside one iteration of a loop, at any depth, taken together.
-struct IterationSummary {
-  std::size_t index = 0;
-  Ticks start = 0;
-  std::optional<Ticks> end;  // Once every one has ended.
-  bool has_failure = false;  // One that no retry followed.
-  bool has_cancellation = false;
+  bool reused = false;            // A rerun took it over from an earlier run.
+  std::optional<Ticks> retry_at;  // It failed, and the next attempt was then due.
+  std::string message;            // Of its error.
 };
 
 struct FailedAttempt {
@@ -47,8 +40,6 @@ public:
   Value output_of(std::int64_t ordinal);
   // Of the attempts at the activity in that place.
   Array ordinals_at(const std::string& path);
-  // An iteration in which nothing has started is left out.
-  std::vector<IterationSummary> iterations_of(const std::string& loop_path);
   // The earliest failures, without the containers that only echo one inside them.
   std::vector<FailedAttempt> root_failures(std::int64_t limit);
 

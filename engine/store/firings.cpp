@@ -20,13 +20,26 @@ FiringStatus parse_firing_status(std::string_view name) {
   return static_cast<FiringStatus>(found - status_names.begin());
 }
 
+// Each run counts as its latest rerun does, unless that was cancelled.
+std::string outcome_sql() {
+  return cat(R"(coalesce((
+      SELECT CASE WHEN max(last.ended IS NULL) THEN 'Running'
+                  WHEN max(last.status = 'Failed') THEN 'Failed'
+                  WHEN max(last.status = 'Cancelled') THEN 'Cancelled' END
+      FROM json_each(firings.runs) first JOIN runs last ON last.sequence = (
+        SELECT max(sequence) FROM runs
+        WHERE group_id = first.value AND (id = group_id OR status <> 'Cancelled'))
+      WHERE firings.status = 'Succeeded' AND window_end IS NULL), )",
+             shown_firing_status, ")");
+}
+
 template <class... Values>
 std::vector<Firing> select(sqlite::Connection& store, std::string_view clauses,
                            const Values&... values) {
   constexpr std::string_view columns = R"(
       SELECT id, trigger, key, type, status, message, scheduled, due, window_start, window_end,
-             blocked_since, attempts, outputs, runs, sequence FROM firings )";
-  sqlite::Statement query(store, cat(columns, clauses));
+             blocked_since, attempts, outputs, runs, sequence, )";
+  sqlite::Statement query(store, cat(columns, outcome_sql(), " FROM firings ", clauses));
 
   std::vector<Firing> firings;
   for (query.with(values...); query.step();) {
@@ -45,7 +58,8 @@ std::vector<Firing> select(sqlite::Connection& store, std::string_view clauses,
                        .attempts = row.integer(),
                        .outputs = row.json(),
                        .runs = row.json(),
-                       .sequence = row.integer()});
+                       .sequence = row.integer(),
+                       .outcome = row.text()});
   }
   return firings;
 }
@@ -99,6 +113,39 @@ void Firings::cancel_waiting(const std::string& trigger, std::string_view messag
       .run();
 }
 
+std::int64_t Firings::repeat_all(const std::string& trigger, FiringStatus status, Ticks now) {
+  sqlite::Statement update(store_, R"(
+      UPDATE firings SET status = 'Waiting', message = '', due = ?, updated = ?, blocked_since = NULL
+      WHERE trigger = ? AND status = ? RETURNING 1)");
+
+  std::int64_t count = 0;
+  for (update.with(Firing::by_hand, now, trigger, status_name(status)); update.step();) ++count;
+  return count;
+}
+
+void Firings::settle_rerun_windows(std::int64_t from_run, Ticks now) {
+  // One that waits for its retry must not have it any more, or its rows would be loaded twice.
+  sqlite::Statement query(store_, R"(
+      SELECT firings.id, rerun.pipeline, rerun.id FROM runs rerun
+      CROSS JOIN runs first ON first.id = rerun.group_id
+      CROSS JOIN firings ON firings.id = first.firing_id
+      WHERE rerun.sequence >= ? AND rerun.id <> rerun.group_id AND rerun.status = 'Succeeded'
+      AND window_end NOT NULL AND instr(firings.runs, first.id)
+      AND (firings.status IN ('Failed', 'Cancelled') OR (firings.status = 'Waiting' AND due <> ?)))");
+
+  std::map<std::string, Value> reruns;
+  for (query.with(from_run, Firing::by_hand); query.step();)
+    reruns[query.text(0)] = Object{{query.text(1), query.text(2)}};
+
+  for (const auto& [id, rerun] : reruns) {
+    Firing window = find(id).value();
+    window.status = FiringStatus::Succeeded;
+    window.message = "A rerun of its run succeeded.";
+    window.runs = rerun;
+    update(window, now);
+  }
+}
+
 std::optional<Firing> Firings::find(std::string_view id) {
   return first_of(select(store_, "WHERE id = ?", id));
 }
@@ -107,11 +154,11 @@ std::optional<Firing> Firings::latest(const std::string& trigger) {
   return first_of(select(store_, "WHERE trigger = ? ORDER BY scheduled DESC LIMIT 1", trigger));
 }
 
-std::vector<Firing> Firings::list(const std::string& trigger, std::string_view shown_status,
+std::vector<Firing> Firings::list(const std::string& trigger, std::string_view outcome,
                                   std::int64_t before, std::int64_t limit) {
   const std::string clauses = cat("WHERE trigger = ? AND sequence < ? AND ? IN ('', ",
-                                  shown_firing_status, ") ORDER BY sequence DESC LIMIT ?");
-  return select(store_, clauses, trigger, before, shown_status, limit);
+                                  outcome_sql(), ") ORDER BY sequence DESC LIMIT ?");
+  return select(store_, clauses, trigger, before, outcome, limit);
 }
 
 std::vector<Firing> Firings::waiting(const std::string& trigger, Ticks now, std::int64_t limit,
@@ -153,11 +200,13 @@ NameMap<std::int64_t> Firings::count_running() {
   return counts;
 }
 
-std::int64_t Firings::count_missed(const std::string& trigger) {
-  sqlite::Statement query(store_,
-                          "SELECT count(*) FROM firings WHERE trigger = ? AND status = 'Missed'");
-  query.with(trigger).step();
-  return query.integer(0);
+NameMap<std::int64_t> Firings::count(const std::string& trigger) {
+  sqlite::Statement query(store_, cat("SELECT ", shown_firing_status,
+                                      ", count(*) FROM firings WHERE trigger = ? GROUP BY 1"));
+
+  NameMap<std::int64_t> counts;
+  for (query.with(trigger); query.step();) counts[query.text(0)] = query.integer(1);
+  return counts;
 }
 
 }  // namespace weir::engine

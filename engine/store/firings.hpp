@@ -13,6 +13,10 @@ std::string_view status_name(FiringStatus status);
 
 // One slot, window or event of a trigger: a trigger run, to ADF.
 struct Firing {
+  // As `due`, this says that someone asked for it to fire again. It does, even if its trigger is
+  // stopped.
+  static constexpr Ticks by_hand = -1;
+
   std::string id;
   std::string trigger;
   std::string key;  // No two of a trigger have the same.
@@ -29,6 +33,9 @@ struct Firing {
   Value runs = Object();      // Their ids, by pipeline.
   std::int64_t sequence = 0;  // Grows with each one that is stored.
 
+  // What came of it. A slot or an event has succeeded once its runs have started, whatever they do.
+  std::string outcome;
+
   // ADF has a status of its own for a window that waits for another trigger's.
   [[nodiscard]] std::string_view shown_status() const;
 };
@@ -43,10 +50,16 @@ public:
   void update(const Firing& firing, Ticks now);
   void cancel_waiting(const std::string& trigger, std::string_view message);
 
+  // Has every one with that status fire again, and gives how many there are.
+  std::int64_t repeat_all(const std::string& trigger, FiringStatus status, Ticks now);
+  // A window whose run did not succeed has done so once a rerun of that has. It looks at the runs
+  // from that sequence number on.
+  void settle_rerun_windows(std::int64_t from_run, Ticks now);
+
   std::optional<Firing> find(std::string_view id);
   std::optional<Firing> latest(const std::string& trigger);
-  // Newest first, from before that sequence number. An empty `shown_status` takes all.
-  std::vector<Firing> list(const std::string& trigger, std::string_view shown_status,
+  // Newest first, from before that sequence number. An empty `outcome` takes all.
+  std::vector<Firing> list(const std::string& trigger, std::string_view outcome,
                            std::int64_t before, std::int64_t limit);
   // The oldest that are waiting and due.
   std::vector<Firing> waiting(const std::string& trigger, Ticks now, std::int64_t limit,
@@ -57,7 +70,8 @@ public:
   std::vector<std::string> triggers_with_waiting();
   // For each trigger, how many of its firings have a run that has not ended.
   NameMap<std::int64_t> count_running();
-  std::int64_t count_missed(const std::string& trigger);
+  // By the status that each shows.
+  NameMap<std::int64_t> count(const std::string& trigger);
 
 private:
   sqlite::Connection& store_;

@@ -2,6 +2,7 @@
 
 #include "core/json.hpp"
 #include "core/text.hpp"
+#include "core/vault.hpp"
 #include "engine/store/columns.hpp"
 #include "engine/store/orphans.hpp"
 #include "engine/store/schema.hpp"
@@ -153,6 +154,15 @@ Origin History::origin(const RunRecord& run) {
           row.flag(),
           row.optional_text(),
           row.text()};
+}
+
+Value History::began_with(const RunRecord& run) {
+  const std::string sealed = origin(run).sealed;
+  try {
+    return Vault(run_key_file(state_)).open(sealed);
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 std::vector<ActivityRecord> History::activities(const RunRecord& run,

@@ -30,6 +30,9 @@ public:
   std::vector<ActivityRecord> activities(const RunRecord& run,
                                          const std::optional<Array>& ordinals = {});
   Origin origin(const RunRecord& run);
+  // The `pipeline`, `trigger` and variables' `defaults` that it started with, with nothing masked.
+  // Null if the key that they were sealed under is gone.
+  Value began_with(const RunRecord& run);
 
   // Asks the run's owner to cancel it.
   void request_cancel(const std::string& run_id);

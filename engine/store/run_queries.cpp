@@ -36,8 +36,11 @@ Conditions conditions_of(const RunFilter& filter) {
   if (filter.unawaited) where.add("(parent_id IS NULL OR NOT awaited)");
   if (filter.not_rerun) {
     where.add(R"(NOT EXISTS (
-        SELECT 1 FROM runs later WHERE later.group_id = runs.group_id
-        AND later.parent_id IS NULL AND later.sequence > runs.sequence))");
+        SELECT 1 FROM runs later WHERE later.group_id = runs.group_id AND later.parent_id IS NULL
+        AND later.sequence > runs.sequence AND later.status <> 'Cancelled'))");
+    where.add(R"(NOT EXISTS (
+        SELECT 1 FROM firings WHERE firings.id = runs.firing_id AND window_end NOT NULL
+        AND firings.status = 'Succeeded'))");
   }
   return where;
 }
@@ -83,6 +86,15 @@ std::vector<std::string> RunQueries::pipeline_names() {
     names.push_back(name);
   }
   return names;
+}
+
+std::int64_t RunQueries::first_open_rerun() {
+  sqlite::Statement query(store_, R"(
+      SELECT coalesce(
+        (SELECT min(sequence) FROM runs INDEXED BY unended_runs WHERE ended IS NULL AND id <> group_id),
+        (SELECT max(sequence) + 1 FROM runs), 0))");
+  query.step();
+  return query.integer(0);
 }
 
 bool RunQueries::is_latest(const std::string& run_id) {

@@ -37,6 +37,8 @@ struct RunFilter {
   bool handled_failure = false;
   bool top_level = false;
   bool unawaited = false;  // No parent waits for it, and so none fails with it.
+  // No rerun has followed it but one that was cancelled, and no later run has made up for its
+  // window.
   bool not_rerun = false;
 };
 
@@ -61,6 +63,8 @@ public:
   // Of every pipeline that has a run.
   std::vector<std::string> pipeline_names();
   bool is_latest(const std::string& run_id);
+  // A sequence number before which every rerun has ended.
+  std::int64_t first_open_rerun();
 
   // Gives each ended run once, provided that the caller's transaction commits.
   std::vector<EndedRun> take_unreported();

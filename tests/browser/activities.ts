@@ -16,3 +16,11 @@ export const wait = (name: string, rest: object = {}, waitTimeInSeconds = 0) =>
 
 export const fail = (name: string, message: unknown, rest: object = {}) =>
   activity(name, "Fail", { message, errorCode: "Refused" }, rest);
+
+export const reference = (referenceName: string, kind = "Pipeline") => ({ referenceName, type: `${kind}Reference` });
+
+export const when = (name: string, condition: string, then: object, rest: object = {}) =>
+  activity(name, "IfCondition", { expression: expression(condition), ifTrueActivities: [then] }, rest);
+
+export const each = (name: string, items: string, activities: object[], rest: object = {}) =>
+  activity(name, "ForEach", { items: expression(items), isSequential: true, activities }, rest);

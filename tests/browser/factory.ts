@@ -31,6 +31,15 @@ export class Factory {
     writeFileSync(path, text);
   }
 
+  delete(file: string) {
+    rmSync(join(this.folder, file));
+  }
+
+  /** How many runs the history has. */
+  countRuns(): number {
+    return (JSON.parse(this.cli(["runs", "list", "--json"])) as { runs: unknown[] }).runs.length;
+  }
+
   pipeline(name: string, activities: object[], properties: object = {}) {
     this.write(`pipeline/${name}.json`, JSON.stringify({ name, properties: { activities, ...properties } }, null, 2));
   }

@@ -38,6 +38,12 @@ export const card = (page: Page, name: string) =>
     .getByRole("button")
     .filter({ has: page.getByText(name, { exact: true }) });
 
+/** Presses a button that asks first, and says yes. */
+export async function confirm(page: Page, name: string) {
+  await button(page, name).click();
+  await page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
+}
+
 export async function evaluate(page: Page, text: string) {
   await page.getByRole("textbox", { name: "Expression" }).fill(text);
   await page.keyboard.press("Enter");

@@ -1,4 +1,4 @@
-import { button, card, evaluate, expect, link, panel, region, runStatus, test, visit } from "./fixtures";
+import { button, card, confirm, evaluate, expect, link, panel, region, runStatus, test, visit } from "./fixtures";
 
 test("a failed table leads to its SQL error, and a rerun takes up the rest", async ({ page, factory }) => {
   factory.copySample("cdc-multitables");
@@ -38,7 +38,7 @@ test("a failed table leads to its SQL error, and a rerun takes up the rest", asy
 
   factory.cli(["sql", "ls_sql", "-c", "DELETE FROM etl.table_config WHERE table_name = 'Missing'"]);
   await card(page, "LookForTables").click();
-  await button(page, "Rerun from here").click();
+  await confirm(page, "Rerun from here");
   await expect(runStatus(page)).toHaveText("Succeeded");
 
   await link(page, "Timeline").click();

@@ -1,4 +1,4 @@
-import { defineConfig } from "@playwright/test";
+import { defineConfig, type Project } from "@playwright/test";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
@@ -6,6 +6,23 @@ const onPath = (process.env.PATH ?? "")
   .split(delimiter)
   .map((folder) => join(folder, "chromium"))
   .find(existsSync);
+
+const inChromium: Project[] = [
+  { name: "desktop" },
+  { name: "phone", testMatch: /truth_.*\.spec\.ts/, use: { viewport: { width: 390, height: 844 } } },
+];
+
+// This channel drives an ordinary Firefox, where the default needs Playwright's own build.
+const inFirefox: Project[] = [
+  {
+    name: "firefox",
+    use: {
+      browserName: "firefox",
+      channel: "moz-firefox",
+      launchOptions: { executablePath: process.env.WEIR_FIREFOX },
+    },
+  },
+];
 
 export default defineConfig({
   outputDir: "../../build/browser-tests",
@@ -16,6 +33,7 @@ export default defineConfig({
   // These only end a test that hangs. They are long, as the machine may be busy.
   timeout: 120_000,
   expect: { timeout: 30_000 },
+  projects: process.env.WEIR_FIREFOX ? inFirefox : inChromium,
   use: {
     viewport: { width: 1366, height: 768 },
     actionTimeout: 30_000,

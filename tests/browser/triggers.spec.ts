@@ -1,7 +1,5 @@
-import { activity, expression, fail, wait } from "./activities";
-import { button, expect, link, panel, region, runStatus, test, visit } from "./fixtures";
-
-const reference = (referenceName: string) => ({ referenceName, type: "PipelineReference" });
+import { activity, expression, fail, reference, wait } from "./activities";
+import { button, confirm, expect, link, panel, region, runStatus, test, visit } from "./fixtures";
 
 test("a schedule is started and stopped, and shows what it missed", async ({ page, factory }) => {
   factory.pipeline("Load", [wait("Pause")]);
@@ -52,7 +50,7 @@ test("tumbling windows form a grid, from which a failed one is fired again", asy
   await expect(runStatus(page)).toHaveText("Failed");
   await page.goBack();
 
-  await button(page, "Fire again").click();
+  await confirm(page, "Fire again");
   await link(page, "Its runs").click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Runs");
   await page.getByLabel("Status").selectOption("Failed");

@@ -58,7 +58,8 @@ NOTEBOOKS = {
         GIVE,
     ),
     "Chosen": (
-        '%%configure\n{"defaultLakehouse": {"name": {"parameterName": "at", "defaultValue": "Lake"}}}',
+        '%%configure\n{"defaultLakehouse": '
+        '{"name": {"parameterName": "at", "defaultValue": "Lake"}}}',
         "spark.range(1).write.saveAsTable('chosen')",
     ),
 }
@@ -133,7 +134,8 @@ def test_a_python_notebook_has_no_spark(tmp_path):
     code = f"""
         import pandas, pyarrow.parquet
         pandas.read_csv("{ONELAKE}/Lake.Lakehouse/Files/a.csv").to_parquet("/lakehouse/default/Files/b")
-        result = [pyarrow.parquet.read_table("/lakehouse/default/Files/b").num_rows, "spark" in dir()]
+        table = pyarrow.parquet.read_table("/lakehouse/default/Files/b")
+        result = [table.num_rows, "spark" in dir()]
         result += [[entry.name for entry in notebookutils.fs.ls("Files")]]
         """
     space.notebook("Plain", code, GIVE, lakehouse="Lake", kernel="jupyter")

@@ -102,7 +102,8 @@ def add_tables(space):
         )
     )
     Flows(space).define(
-        "source(output(id as integer, item as string), format: 'delta', fileSystem: 'raw', folderPath: 'in') ~> src",
+        "source(output(id as integer, item as string), format: 'delta',"
+        " fileSystem: 'raw', folderPath: 'in') ~> src",
         "src derive(item = upper(item)) ~> loud",
         file_sink("loud", "delta"),
     )
@@ -167,7 +168,7 @@ def add_services(space):
     space.then(
         space.databricks(
             "Http",
-            f"""
+            """
             import requests
             reply = requests.post("http://api.example.com/a", data="!")
             result = [reply.status_code, reply.text, requests.get("http://canned.example.com").json()]

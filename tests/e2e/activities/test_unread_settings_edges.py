@@ -1,7 +1,20 @@
 """Settings that could slip past unread, and places where `run` and `validate` could disagree."""
 
 import pytest
-from adf import activity, copy, declare, define, expression, fail, reference, wait
+from adf import (
+    activity,
+    copy,
+    declare,
+    define,
+    define_stores,
+    execute,
+    expression,
+    fail,
+    lookup,
+    reference,
+    table_dataset,
+    wait,
+)
 from copying import csv_rows, from_csv, from_file, open_lake, to_binary, to_json, tree
 from file_activities import at
 from refusing import assert_valid, run_failure
@@ -112,3 +125,22 @@ def test_validate_shows_no_path_that_comes_from_the_environment(lake):
     define(lake.factory, step)
     writes = verdicts(validate(lake.factory))["Main"]["writes"]
     assert writes == [{"linkedService": "lake", "name": "raw/out/*.json"}]
+
+
+def test_a_misspelt_query_is_named_when_the_dataset_has_no_table(factory):
+    define_stores(factory)
+    factory.define("dataset", "Table", table_dataset(""))
+    source = {"type": "AzureSqlSource", "sqlReaderQuerry": "SELECT 1 AS n"}
+
+    run = execute(factory, lookup("Read", source=source), status=1)
+
+    assert "sqlReaderQuerry" in run["message"]
+
+
+def test_a_dataset_may_have_its_name_beside_its_settings(factory):
+    define_stores(factory)
+    factory.write("dataset/Table.json", {"name": "Table", **table_dataset()})
+
+    run = execute(factory, lookup("Read", "SELECT 1 AS n"))
+
+    assert run["activityRuns"][0]["output"]["firstRow"] == {"n": 1}

@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from adf import activity, declare, define, expression, file_dataset, reference
+from adf import activity, declare, define, expression, reference
 from copying import csv_rows
 from flows import csv_sink, csv_source
 from refusing import assert_valid, needs, run_failure
-from validating import line_at, of_severity, verdicts
+from validating import line_at, of_severity
 
 SOURCE = csv_source("id as integer, name as string")
 

@@ -1,7 +1,8 @@
-// Preloaded into weir by test_crashes.py.
+// Preloaded into weir by the fixture `shim`.
 //   FAULT_KILL_AT=n   SIGKILL at the nth moment, counting one before and one after each sync,
 //                     link and rename.
 //   FAULT_FULL_FLAG   While this file exists, writes to files below FAULT_FULL_BELOW fail.
+//   FAULT_LATER_FLAG  While this file exists, the time of day is 61 minutes later.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
@@ -54,6 +56,13 @@ FATAL(renameat2, (int a, const char* from, int b, const char* to, unsigned flags
       (a, from, b, to, flags))
 FATAL(link, (const char* from, const char* to), (from, to))
 FATAL(linkat, (int a, const char* from, int b, const char* to, int flags), (a, from, b, to, flags))
+
+int clock_gettime(clockid_t clock, struct timespec* time) {
+  const int result = REAL(clock_gettime)(clock, time);
+  const char* flag = getenv("FAULT_LATER_FLAG");
+  if (clock == CLOCK_REALTIME && flag && access(flag, F_OK) == 0) time->tv_sec += 61 * 60;
+  return result;
+}
 
 ssize_t write(int file, const void* bytes, size_t size) {
   return is_full(file) ? -1 : REAL(write)(file, bytes, size);

@@ -14,7 +14,6 @@ import signal
 import subprocess
 import threading
 import time
-from pathlib import Path
 
 import pytest
 from adf import (
@@ -55,16 +54,6 @@ CRASHES = int(os.environ.get("WEIR_CRASHES", 15))
 ROWS_PER_HOUR = 500
 WHILE_IT_RETRIES = 1.2  # Seconds in which a run that waits for room tries the store again.
 HOUR = "@{pipeline().parameters.hour}"
-
-
-@pytest.fixture(scope="module")
-def shim(tmp_path_factory):
-    compilers = os.environ.get("CC", "cc"), "x86_64-conda-linux-gnu-gcc", "gcc"
-    compiler = next(filter(shutil.which, compilers))
-    library = tmp_path_factory.mktemp("shim") / "faults.so"
-    source = Path(__file__).with_name("faults.c")
-    subprocess.run([compiler, "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
-    return {"LD_PRELOAD": str(library)}
 
 
 class Load:

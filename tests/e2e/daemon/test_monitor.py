@@ -48,6 +48,32 @@ def test_only_the_link_or_the_token_signs_in(factory):
             assert refusal(daemon, route, key=code) == 401
 
 
+def test_the_link_expires_after_an_hour_and_a_session_does_not(factory, shim):
+    define(factory, wait("Rest"))
+    later = factory.root / "later"
+    with serve(factory, env=shim | {"FAULT_LATER_FLAG": str(later)}) as daemon:
+        (serving,) = daemon.wait_for(lambda: daemon.events("serving"))
+        code = {"code": serving["link"].partition("#code=")[2]}
+        key = view(daemon, "session", code, key="")["key"]
+
+        later.touch()
+
+        assert refusal(daemon, "session", code, key="") == 401
+        assert view(daemon, "factory", key=key)["pipelines"] == ["Main"]
+        assert view(daemon, "session", {"code": daemon.token}, key="")["key"] == key
+
+
+def test_a_variable_that_began_as_a_secret_stays_masked_in_an_iteration(factory):
+    variables = {"held": {"type": "String", "defaultValue": "@pipeline().parameters.key"}}
+    loop = for_each("Each", "@range(0, 1)", wait("Rest"))
+    define(factory, loop, parameters=declare(key="SecureString"), variables=variables)
+    run = factory.run("Main", key="correct-horse-battery")["runId"]
+    with serve(factory) as daemon:
+        asked = {"text": "@toUpper(variables('held'))", "in": "/Each[0]"}
+
+        assert view(daemon, f"runs/{run}/evaluate", asked)["value"] == "**********"
+
+
 def test_the_overview_tells_a_handled_failure_from_a_failure(factory):
     define(factory, fail("Break"), wait("Mend", after={"Break": "Failed"}), name="Handled")
     define(factory, fail("Break"), name="Broken")

@@ -128,7 +128,8 @@ def test_captured_changes_are_merged_by_the_primary_key(space, shop, destination
     assert rows() == [(1, 1), (2, 2), (3, 3)]
 
     shop(
-        "DELETE Orders WHERE id = 1; INSERT Orders VALUES (4, 4); UPDATE Orders SET mark += 10 WHERE id > 2"
+        "DELETE Orders WHERE id = 1; INSERT Orders VALUES (4, 4); "
+        "UPDATE Orders SET mark += 10 WHERE id > 2"
     )
     space.run("Job")
     space.run("Job")

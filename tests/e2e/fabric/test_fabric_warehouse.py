@@ -35,7 +35,8 @@ def test_it_minds_case_counts_bytes_and_enforces_no_key(space):
 
 
 def test_text_is_not_cut_where_it_meets_text_of_as_many_letters(space):
-    sql = "SELECT IIF(1 = 0, 'abc', 'éé'), LEFT('ééé', 2) UNION ALL SELECT CAST('éé' AS varchar(3)), 'abc'"
+    sql = "SELECT IIF(1 = 0, 'abc', 'éé'), LEFT('ééé', 2)"
+    sql += " UNION ALL SELECT CAST('éé' AS varchar(3)), 'abc'"
     named = f"SELECT * FROM ({sql}) t (a, b)"
     assert space.tuples("House", named) == [("é", "abc"), ("éé", "éé")]
 
@@ -87,7 +88,8 @@ def test_a_table_that_a_copy_makes_has_a_warehouses_types(space):
 
 def test_it_reads_other_items_and_changes_no_lakehouse(space):
     space.item("Warehouse", "Other", {"T.sql": "CREATE TABLE T AS SELECT 5 AS id"})
-    load = "INSERT a.People SELECT o.id, l.name FROM Lake.dbo.t l, Other.dbo.T o; SELECT * FROM a.People"
+    load = "INSERT a.People SELECT o.id, l.name FROM Lake.dbo.t l, Other.dbo.T o;"
+    load += " SELECT * FROM a.People"
     run = space.perform(
         copy(from_shop("SELECT 'ada' AS name"), into(lake_table("t"))),
         script(load, on_warehouse(), after="Move"),

@@ -1,8 +1,8 @@
 """Follows a page of the manual: saves its files, runs its commands, and compares what they print.
 
 A block marked `file=NAME` is saved. In a `console` block, a line that starts with `$ ` is run, and
-one that starts with `(weir) ` is typed at that command's prompt. A block marked `needs=…` cannot run
-here, for want of what it names.
+one that starts with `(weir) ` is typed at that command's prompt. A block marked `needs=…` cannot
+run here, for want of what it names.
 """
 
 import os
@@ -38,7 +38,7 @@ class Shell:
 
     def run(self, command, typed="", may_fail=False):
         done = subprocess.run(
-            ["bash", "-c", f'trap \'pwd > "$0"\' EXIT\n{command}', self.note],
+            ["bash", "-c", f"trap 'pwd > \"$0\"' EXIT\n{command}", self.note],
             cwd=self.folder,
             env=self.env,
             input=typed,

@@ -26,6 +26,10 @@ export function switchTrigger(name: string, verb: "start" | "stop") {
   return post(address([...factory, "triggers", name, verb]));
 }
 
+export function repeatFirings(trigger: string, status: "Missed" | "Failed") {
+  return post(address(["monitor", "triggers", trigger, "repeat"]), { status });
+}
+
 export function steerFiring(trigger: string, id: string, verb: "rerun" | "cancel") {
   return post(address([...factory, "triggers", trigger, "triggerRuns", id, verb]));
 }

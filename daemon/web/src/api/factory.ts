@@ -4,6 +4,8 @@ import type { Factory } from "./types";
 
 export const useFactory = () => useMonitor<Factory>(["factory"], {}, { follows: ["definitions"], staleTime: Infinity });
 
+export const useIsDeleted = (pipeline: string) => useFactory().data?.deleted.includes(pipeline) ?? false;
+
 /** The daemon's time, which `--now` can set far from the browser's. */
 export function useNow(tickMs = 1000): number {
   const { data, dataUpdatedAt } = useFactory();

@@ -12,6 +12,10 @@ export interface Factory {
   fires: boolean;
   pipelines: string[];
   triggers: string[];
+  /** The pipelines that only the history knows. */
+  deleted: string[];
+  /** What runs as it was, because its files are broken now. */
+  lastGood: { kind: "pipeline" | "trigger"; name: string }[];
 }
 
 export interface RunSummary {
@@ -28,9 +32,12 @@ export interface RunSummary {
   warningCount: number;
 }
 
+/** The newest run of its kind of one pipeline, with a count of the others. */
+export type NewestRun = RunSummary & { earlier: number };
+
 export interface Overview {
-  failed: RunSummary[];
-  handled: RunSummary[];
+  failed: NewestRun[];
+  handled: NewestRun[];
   running: RunSummary[];
   runningCount: number;
   next: { trigger: string; time: string; pipelines: string[] }[];
@@ -75,6 +82,7 @@ export interface Run extends RunSummary {
   group: RunSummary[];
   parentPath: string | null;
   failures: Failure[];
+  cause: Failure | null;
 }
 
 export interface ActivityRow {
@@ -89,7 +97,7 @@ export interface ActivityRow {
   attempt: number;
   iteration: number | null;
   direct: boolean;
-
+  retryAt: string | null;
   rows: number | null;
   reused: boolean;
   standIn: boolean;
@@ -124,6 +132,8 @@ export interface Attempt {
   standIn: boolean;
   reusedFromRunId: string | null;
   childRunId: string | null;
+  retryAt: string | null;
+  sourceSql: string | null;
   written: string[];
   cells?: Cell[];
 }
@@ -141,11 +151,19 @@ export interface Attempts {
   attempts: Attempt[];
 }
 
-export interface Rows {
-  place: string;
-  note: string;
+export interface RowPage {
   columns: { name: string; type: string }[];
   rows: (string | null)[][];
+  from: number;
+  hasMore: boolean;
+  previous: number | null;
+  next: number | null;
+}
+
+export interface WrittenRows extends RowPage {
+  place: string;
+  note: string;
+  files: string[];
 }
 
 export interface Finding {
@@ -193,15 +211,39 @@ export interface Pipeline {
   activities: ActivityNode[];
   findings: Finding[];
   needs: string[];
+  /** The fault that keeps an earlier version in use. */
+  lastGoodSince: string | null;
   reads: Access[];
   writes: Access[];
+}
+
+export interface FlowStep {
+  name: string;
+  type: string;
+  description: string;
+  dataset: string;
+  linkedService: string;
+  table: string;
+  path: string;
+  inputs: { step: string; branch: string | null }[];
+  branches: { name: string; condition: string | null }[];
+  script: string;
+}
+
+export interface FlowParameter {
+  name: string;
+  type: string;
+  defaultValue: string | null;
 }
 
 export interface DataFlow {
   name: string;
   file: string;
   description: string;
-  steps: { name: string; type: string; inputs: { step: string; branch: string | null }[]; script: string }[];
+  steps: FlowStep[];
+  parameters: FlowParameter[];
+  /** Those of the sources' datasets, each named STEP.NAME. */
+  datasetParameters: FlowParameter[];
   findings: Finding[];
 }
 
@@ -212,8 +254,10 @@ export interface Trigger {
   pipelines: string[];
   next: string[];
   last: { time: string; status: FiringStatus } | null;
-  missed: number;
-  error: string | null;
+  counts: Partial<Record<FiringStatus, number>>;
+  /** Why it does not fire. */
+  obstacle: string | null;
+  lastGoodSince: string | null;
 }
 
 export interface Firing {
@@ -223,11 +267,28 @@ export interface Firing {
   scheduled: string;
   windowStart: string | null;
   windowEnd: string | null;
+  file: string | null;
+  canCancel: boolean;
   attempts: number;
   runs: Record<string, string>;
 }
 
 export interface TriggerHistory extends Trigger {
   firings: Firing[];
+  selected: Firing | null;
+  recurrence: [label: string, text: string][];
   cursor: string | null;
+}
+
+export interface Place {
+  linkedService: string;
+  name: string;
+  isProcedure: boolean;
+  readers: string[];
+  writers: string[];
+}
+
+export interface Lineage {
+  pipelines: { name: string; lastSuccess: { runId: string; time: string } | null }[];
+  places: Place[];
 }

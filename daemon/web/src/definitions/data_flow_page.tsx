@@ -4,12 +4,12 @@ import type { DataFlow } from "../api/types";
 import { Canvas } from "../graph/canvas";
 import type { Card } from "../graph/card";
 import { useView } from "../shell/address";
-import { Code } from "../widgets/code";
 import { plural } from "../widgets/format";
 import { NameRow } from "../widgets/name_row";
 import { Panel } from "../widgets/panel";
 import { Empty, Loaded } from "../widgets/states";
 import { FindingCounts, findingDecoration, Findings, tally } from "./findings";
+import { FlowParameters, StepPanel } from "./flow_step";
 
 const icons = new Map<string, LucideIcon>(
   Object.entries({
@@ -66,21 +66,13 @@ function Definition({ flow }: { flow: DataFlow }) {
           {cards.length > 0 ? <Canvas cards={cards} links={links} /> : <Empty title="There are no steps to draw" />}
         </div>
         {selected ? (
-          <Panel
-            key={selected.name}
-            label="Step"
-            title={selected.name}
-            subtitle={selected.type}
-            close={() => go({ step: null })}
-          >
-            <Findings findings={findingsAt(selected.name)} />
-            <Code title="Script" text={selected.script} language="text" />
-          </Panel>
+          <StepPanel key={selected.name} flow={flow} step={selected} findings={findingsAt(selected.name)} />
         ) : (
-          <Panel label="Data flow details" title="This data flow" subtitle="Select a step to see its script.">
+          <Panel label="Data flow details" title="This data flow" subtitle="Select a step to see its settings and its rows.">
             {flow.description && <p className="prose">{flow.description}</p>}
             <Findings findings={findings} locate={(step) => href({ step })} />
             {findings.length === 0 && <p className="muted">Validation found nothing.</p>}
+            <FlowParameters parameters={flow.parameters} />
           </Panel>
         )}
       </div>

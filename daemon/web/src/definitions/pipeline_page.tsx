@@ -8,6 +8,7 @@ import { Branches, keepFocus, LevelBar } from "../graph/level_bar";
 import { chooseBlock, descendants, entering, levelOf, nodeAt, trail } from "../graph/levels";
 import { dataFlowPage, pipelinePage, runsPage, useView } from "../shell/address";
 import { plural } from "../widgets/format";
+import { LastGood } from "../widgets/last_good";
 import { NameRow } from "../widgets/name_row";
 import { Panel } from "../widgets/panel";
 import { JsonWithSql } from "../widgets/sql";
@@ -150,6 +151,9 @@ function Definition({ pipeline }: { pipeline: Pipeline }) {
         </Link>
         <RunButton primary pipeline={name} />
       </header>
+      <LastGood since={pipeline.lastGoodSince}>
+        The graph is of the broken file. What runs is the last good version, whose parameters are listed.
+      </LastGood>
       <div className="split">
         <div className="stage">
           <LevelBar root={name} crumbs={crumbs} />

@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
@@ -6,7 +5,9 @@ import { startRun } from "../api/actions";
 import { useMonitor } from "../api/queries";
 import type { Parameter, Pipeline } from "../api/types";
 import { runPage, useView } from "../shell/address";
+import { useAction } from "../widgets/action";
 import { Dialog } from "../widgets/dialog";
+import { LastGood } from "../widgets/last_good";
 import { Notice } from "../widgets/notice";
 import { Loaded } from "../widgets/states";
 import { Needs } from "./findings";
@@ -30,19 +31,19 @@ function focusFirst(form: HTMLFormElement | null) {
   form?.querySelector<HTMLElement>("input, select, textarea, .primary")?.focus();
 }
 
-function Form({ pipeline: { name, parameters, needs }, close }: { pipeline: Pipeline; close: () => void }) {
+function Form({ pipeline, close }: { pipeline: Pipeline; close: () => void }) {
+  const { name, parameters, needs, lastGoodSince } = pipeline;
   const [typed, setTyped] = useState(new Map<string, string>());
   const [tried, setTried] = useState(false);
   const textOf = (parameter: Parameter) => typed.get(parameter.name) ?? defaultText(parameter);
   const given = parameters.filter((parameter) => !parameter.hasDefault || textOf(parameter) !== defaultText(parameter));
   const problemOf = (parameter: Parameter) =>
     given.includes(parameter) ? problemWith(parameter.type, textOf(parameter)) : undefined;
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: () => startRun(name, Object.fromEntries(given.map((parameter) => [parameter.name, textOf(parameter)]))),
-    onSuccess: ({ runId }) => {
-      close();
-      navigate(runPage(runId));
-    },
+  const { perform, isBusy, error } = useAction(async () => {
+    const values = Object.fromEntries(given.map((parameter) => [parameter.name, textOf(parameter)]));
+    const { runId } = await startRun(name, values);
+    close();
+    navigate(runPage(runId));
   });
   return (
     <form
@@ -53,10 +54,11 @@ function Form({ pipeline: { name, parameters, needs }, close }: { pipeline: Pipe
         setTried(true);
         const firstWrong = parameters.findIndex(problemOf);
         if (firstWrong >= 0) event.currentTarget.querySelectorAll<HTMLElement>("[aria-invalid]")[firstWrong]?.focus();
-        else if (!isPending) mutate();
+        else if (!isBusy) perform();
       }}
     >
-      <Needs needs={needs} tone="warn" />
+      <LastGood since={lastGoodSince}>This runs the last good version, with the parameters that it has.</LastGood>
+      {lastGoodSince === null && <Needs needs={needs} tone="warn" />}
       {parameters.length === 0 && <p className="muted">This pipeline has no parameters.</p>}
       {parameters.map((parameter) => (
         <ParameterField
@@ -76,7 +78,7 @@ function Form({ pipeline: { name, parameters, needs }, close }: { pipeline: Pipe
         <button type="button" className="button" onClick={close}>
           Cancel
         </button>
-        <button className="button primary" aria-disabled={isPending}>
+        <button className="button primary" aria-disabled={isBusy}>
           <Play />
           Start run
         </button>

@@ -8,8 +8,6 @@ import { gist } from "../widgets/gist";
 import { hasEnded, StatusMark, statusOf } from "../widgets/status";
 import { Duration, Relative } from "../widgets/time";
 
-const shown = 4;
-
 function Tile({
   title,
   count,
@@ -35,7 +33,7 @@ function Tile({
           </Link>
         )}
       </header>
-      {children.length > 0 ? <ul className="entries">{children.slice(0, shown)}</ul> : <p className="quiet">{empty}</p>}
+      {children.length > 0 ? <ul className="entries">{children}</ul> : <p className="quiet">{empty}</p>}
     </section>
   );
 }
@@ -51,7 +49,7 @@ function entry(run: RunSummary, earlier = 0) {
           </Link>
           {earlier > 0 && (
             <Link className="tag" href={runsPage({ pipeline: run.pipelineName, status: statusOf(run) })}>
-              and earlier runs
+              and {formatCount(earlier)} earlier
             </Link>
           )}
         </div>
@@ -62,20 +60,14 @@ function entry(run: RunSummary, earlier = 0) {
         )}
       </div>
       <span className="muted">
+        {run.status === "Queued" && "Queued"}
         {hasEnded(run.status) ? (
           <Relative value={run.runEnd ?? run.runStart} />
         ) : (
-          <Duration start={run.runStart} ms={null} />
+          <Duration start={run.runStart} ms={null} status={run.status} />
         )}
       </span>
     </li>
-  );
-}
-
-/** A pipeline that fails every hour must not crowd out the others. */
-function newestOfEach(runs: RunSummary[]) {
-  return [...Map.groupBy(runs, (run) => run.pipelineName).values()].map(
-    ([newest, ...earlier]) => newest && entry(newest, earlier.length),
   );
 }
 
@@ -84,19 +76,24 @@ export function Attention({ overview }: { overview: Overview }) {
   return (
     <div className="tiles">
       <div className="stack">
-        <Tile title="Failed" all={runsPage({ status: "Failed" })} empty="No failure is waiting for a rerun.">
-          {newestOfEach(overview.failed)}
+        <Tile
+          title="Failed"
+          count={overview.failed.length}
+          all={runsPage({ status: "Failed" })}
+          empty="No failure is waiting for a rerun."
+        >
+          {overview.failed.map((run) => entry(run, run.earlier))}
         </Tile>
         {overview.handled.length > 0 && (
           <Tile title="Succeeded after a handled failure" all={runsPage({ status: "Handled" })} empty="">
-            {newestOfEach(overview.handled)}
+            {overview.handled.map((run) => entry(run, run.earlier))}
           </Tile>
         )}
       </div>
       <Tile
         title="Running"
         count={overview.runningCount}
-        all={runsPage({ status: "InProgress", children: "true" })}
+        all={runsPage({ status: "Unended", children: "true" })}
         empty="Nothing is running."
       >
         {overview.running.map((run) => entry(run))}

@@ -1,4 +1,5 @@
 import { Link } from "wouter";
+import { useIsDeleted } from "../api/factory";
 import { useMonitor } from "../api/queries";
 import type { Overview } from "../api/types";
 import { RunButton } from "../definitions/run_form";
@@ -17,10 +18,11 @@ type Entry = Overview["pipelines"][number];
 
 function PipelineRow({ name, runs }: Entry) {
   const [last] = runs;
+  const isDeleted = useIsDeleted(name);
   return (
     <tr>
       <td title={name}>
-        <Link className="strong" href={pipelinePage(name)}>
+        <Link className="strong" href={isDeleted ? runsPage({ pipeline: name }) : pipelinePage(name)}>
           {name}
         </Link>
       </td>
@@ -45,14 +47,16 @@ function PipelineRow({ name, runs }: Entry) {
       </td>
       <td>{last ? <StatusBadge status={statusOf(last)} /> : <span className="muted">No runs</span>}</td>
       <td className="muted">{last && <Relative value={last.runStart} />}</td>
-      <td className="muted figure">{last && <Duration start={last.runStart} ms={last.durationInMs} />}</td>
+      <td className="muted figure">
+        {last && <Duration start={last.runStart} ms={last.durationInMs} status={last.status} />}
+      </td>
       <td className="figure">
         {last && (
           <Link className="lead" href={runsPage({ pipeline: name })} aria-label={`History of ${name}`}>
             History
           </Link>
         )}{" "}
-        <RunButton pipeline={name} />
+        {isDeleted ? <span className="tag">Deleted</span> : <RunButton pipeline={name} />}
       </td>
     </tr>
   );
@@ -77,7 +81,7 @@ function Pipelines({ pipelines }: { pipelines: Entry[] }) {
         <Empty title={pipelines.length > 0 ? "No pipeline has that name" : "This factory has no pipelines"} />
       ) : (
         <div className="scroller">
-          <table className="fixed">
+          <table className="fixed wide">
             <thead>
               <tr>
                 <th>Name</th>

@@ -4,7 +4,7 @@ import { useMonitor } from "../api/queries";
 import type { ActivityNode, Attempt, Attempts, Run } from "../api/types";
 import { describePath, entering, levelOf, nodeAt, showing } from "../graph/levels";
 import { dataFlowPage, runPage, useView } from "../shell/address";
-import { JsonCode } from "../widgets/code";
+import { Code, JsonCode } from "../widgets/code";
 import { Notice } from "../widgets/notice";
 import { Panel } from "../widgets/panel";
 import { JsonWithSql } from "../widgets/sql";
@@ -43,8 +43,13 @@ function Outcome({ attempt, path }: { attempt: Attempt; path: string }) {
       <p className="facts">
         <StatusBadge status={attempt.status} />
         <Time value={attempt.activityRunStart} />
-        <Duration start={attempt.activityRunStart} ms={attempt.durationInMs} />
+        <Duration start={attempt.activityRunStart} ms={attempt.durationInMs} status={attempt.status} />
       </p>
+      {attempt.retryAt && (
+        <Notice tone="info">
+          This attempt failed. The next is due at <Time value={attempt.retryAt} />.
+        </Notice>
+      )}
       {error?.message && (
         <Notice tone="bad">
           <section aria-label="Error">
@@ -73,7 +78,12 @@ function Documents({ attempt, node }: { attempt?: Attempt; node?: ActivityNode }
     attempt?.cells && { name: "Cells", content: <Cells cells={attempt.cells} /> },
     attempt && {
       name: "Input",
-      content: attempt.input === null ? none : <JsonWithSql title="Resolved input" value={attempt.input} />,
+      content: (
+        <>
+          {attempt.sourceSql && <Code title="SQL: source" text={attempt.sourceSql} language="sql" />}
+          {attempt.input === null ? none : <JsonWithSql title="Resolved input" value={attempt.input} />}
+        </>
+      ),
     },
     attempt && {
       name: "Output",

@@ -11,22 +11,13 @@ import { statusOf } from "../widgets/status";
 
 const deepestChild = 8;
 
-/** An earlier failure may have been handled. The one that the run's message quotes was not, but a Fail only relays. */
-function chiefFailure({ failures, message, activities }: Run): Failure | undefined {
-  const quoted = failures.find(
-    (failure) => message.includes(failure.message) && nodeAt(activities, failure.path)?.type !== "Fail",
-  );
-  return quoted ?? failures[0];
-}
-
 /** Follows a failure through Execute Pipeline activities to the one that began it. */
 async function origin(run: Run, failure: Failure, depth = 0): Promise<{ run: Run; failure: Failure }> {
   if (depth < deepestChild && nodeAt(run.activities, failure.path)?.pipeline) {
     const { attempts } = await get<Attempts>(monitorUrl(["runs", run.runId, "activity"], { path: failure.path }));
     const childId = attempts.at(-1)?.childRunId;
     const child = childId ? await get<Run>(monitorUrl(["runs", childId])) : undefined;
-    const inner = child && chiefFailure(child);
-    if (inner) return origin(child, inner, depth + 1);
+    if (child?.cause) return origin(child, child.cause, depth + 1);
   }
   return { run, failure };
 }
@@ -68,8 +59,7 @@ function ChiefFailure({ run, failure }: { run: Run; failure: Failure }) {
 export function Cause({ run }: { run: Run }) {
   const status = statusOf(run);
   if (status !== "Failed" && status !== "Handled") return null;
-  const failure = chiefFailure(run);
-  if (failure) return <ChiefFailure run={run} failure={failure} />;
+  if (run.cause) return <ChiefFailure run={run} failure={run.cause} />;
   return (
     run.message && (
       <Notice tone="bad">

@@ -1,7 +1,9 @@
+import { useState } from "react";
 import { useMonitor } from "../api/queries";
-import type { Rows } from "../api/types";
+import type { WrittenRows } from "../api/types";
 import { Dialog } from "../widgets/dialog";
-import { Empty, Loaded } from "../widgets/states";
+import { RowTable } from "../widgets/row_table";
+import { Loaded } from "../widgets/states";
 
 interface Props {
   runId: string;
@@ -12,45 +14,35 @@ interface Props {
 }
 
 export function RowPreview({ runId, ordinal, sink, activity, close }: Props) {
-  const query = useMonitor<Rows>(["runs", runId, "rows"], { ordinal, sink }, { follows: [] });
+  const [{ file, from }, setPosition] = useState({ file: 0, from: 0 });
+  const query = useMonitor<WrittenRows>(
+    ["runs", runId, "rows"],
+    { ordinal, sink, file, from },
+    { follows: [], keepPrevious: true },
+  );
   return (
     <Dialog title={`Rows of ${activity}`} close={close}>
       <div className="preview stack">
         <Loaded query={query}>
-          {({ place, note, columns, rows }) => (
+          {(page) => (
             <>
               <div>
-                <code>{place}</code>
-                <p className="muted">{note}</p>
+                <code>{page.place}</code>
+                <p className="muted">{page.note}</p>
               </div>
-              {rows.length === 0 ? (
-                <Empty title="There are no rows" />
-              ) : (
-                <div className="card scroller" tabIndex={0} role="group" aria-label="Rows">
-                  <table>
-                    <thead>
-                      <tr>
-                        {columns.map(({ name, type }, index) => (
-                          <th key={index}>
-                            <strong>{name}</strong>
-                            <br />
-                            {type}
-                          </th>
-                        ))}
-                      </tr>
-                    </thead>
-                    <tbody>
-                      {rows.map((row, line) => (
-                        <tr key={line}>
-                          {row.map((cell, index) => (
-                            <td key={index}>{cell ?? <i className="muted">NULL</i>}</td>
-                          ))}
-                        </tr>
-                      ))}
-                    </tbody>
-                  </table>
-                </div>
+              {page.files.length > 1 && (
+                <label className="field">
+                  File
+                  <select value={file} onChange={({ target }) => setPosition({ file: Number(target.value), from: 0 })}>
+                    {page.files.map((name, index) => (
+                      <option key={name} value={index}>
+                        {name}
+                      </option>
+                    ))}
+                  </select>
+                </label>
               )}
+              <RowTable page={page} turnTo={(row) => setPosition({ file, from: row })} />
             </>
           )}
         </Loaded>

@@ -1,46 +1,34 @@
 import { Ban, CornerLeftUp } from "lucide-react";
-import { useState } from "react";
 import { Link } from "wouter";
 import { cancelRun } from "../api/actions";
+import { useIsDeleted } from "../api/factory";
 import type { Run } from "../api/types";
 import { showing } from "../graph/levels";
 import { Invoker } from "../runs/run_table";
 import { pipelinePage, runPage } from "../shell/address";
 import { Action } from "../widgets/action";
-import { Dialog } from "../widgets/dialog";
 import { hasEnded, StatusBadge, statusOf } from "../widgets/status";
 import { Duration, Time } from "../widgets/time";
 import { Rerun } from "./rerun";
 
 function Cancel({ run }: { run: Run }) {
-  const [asking, setAsking] = useState(false);
-  const close = () => setAsking(false);
+  const question = {
+    title: `Cancel this run of ${run.pipelineName}?`,
+    detail: "Its child runs stop too. What it has already written stays.",
+    decline: "Keep running",
+  };
   return (
-    <>
-      <button className="button" onClick={() => setAsking(true)}>
-        <Ban />
-        Cancel run
-      </button>
-      {asking && (
-        <Dialog title={`Cancel this run of ${run.pipelineName}?`} close={close}>
-          <p className="muted">Its child runs stop too. What it has already written stays.</p>
-          <footer>
-            <button className="button" onClick={close}>
-              Keep running
-            </button>
-            <Action primary act={() => cancelRun(run.runId).then(close)}>
-              Cancel run
-            </Action>
-          </footer>
-        </Dialog>
-      )}
-    </>
+    <Action act={() => cancelRun(run.runId)} question={question}>
+      <Ban />
+      Cancel run
+    </Action>
   );
 }
 
 export function RunHeader({ run }: { run: Run }) {
   const stoppedShort = run.status === "Failed" || run.status === "Cancelled";
   const latest = run.group.at(-1);
+  const isDeleted = useIsDeleted(run.pipelineName);
   return (
     <header className="page-header">
       <div className="heading">
@@ -54,7 +42,7 @@ export function RunHeader({ run }: { run: Run }) {
         </div>
         <p className="facts">
           <Time value={run.runStart} />
-          <Duration start={run.runStart} ms={run.durationInMs} />
+          <Duration start={run.runStart} ms={run.durationInMs} status={run.status} />
           {run.parentRunId ? (
             <Link href={runPage(run.parentRunId, run.parentPath ? showing(run.parentPath) : {})}>
               <CornerLeftUp />
@@ -65,7 +53,11 @@ export function RunHeader({ run }: { run: Run }) {
               <Invoker run={run} />
             </span>
           )}
-          <Link href={pipelinePage(run.pipelineName)}>Definition</Link>
+          {isDeleted ? (
+            <span className="tag">The pipeline has been deleted</span>
+          ) : (
+            <Link href={pipelinePage(run.pipelineName)}>Definition</Link>
+          )}
           {latest && latest.runId !== run.runId && <Link href={runPage(latest.runId)}>Latest rerun</Link>}
         </p>
       </div>

@@ -6,7 +6,7 @@ import { ActivityGraph, type Decoration } from "../graph/activity_graph";
 import { Branches, keepFocus, LevelBar } from "../graph/level_bar";
 import { chooseBlock, indexOf, isLoop, nodeAt, showing, trail, withoutIndex } from "../graph/levels";
 import { useView } from "../shell/address";
-import { plural } from "../widgets/format";
+import { formatTime, plural } from "../widgets/format";
 import { Loaded } from "../widgets/states";
 import { looks, StatusBadge } from "../widgets/status";
 import { Duration } from "../widgets/time";
@@ -14,29 +14,27 @@ import { ExpressionBox } from "./expression_box";
 import { FirstIteration, IterationPicker } from "./iterations";
 import { Timeline } from "./timeline";
 
+/** A card has room for one figure: the most telling. */
+function figureOf(last: ActivityRow, attempts: number) {
+  if (last.retryAt) return `retry ${formatTime(last.retryAt).slice(11)}`;
+  if (last.reused) return "reused";
+  if (last.standIn) return "stand-in";
+  if (attempts > 1) return `attempt ${attempts}`;
+  if (last.rows !== null) return plural(last.rows, "row");
+  return <Duration start={last.start} ms={last.durationInMs} status={last.status} />;
+}
+
 function decoration(node: ActivityNode, attempts: ActivityRow[]): Decoration {
   const last = attempts.at(-1);
   if (!last || last.status === "Skipped" || last.status === "Inactive") {
     return { faint: true, detail: <StatusBadge status={last?.status ?? (node.inactive ? "Inactive" : "NotRun")} /> };
   }
-  // There is room for one figure: the most telling.
-  const figure = last.reused ? (
-    "reused"
-  ) : last.standIn ? (
-    "stand-in"
-  ) : attempts.length > 1 ? (
-    `attempt ${attempts.length}`
-  ) : last.rows !== null ? (
-    plural(last.rows, "row")
-  ) : (
-    <Duration start={last.start} ms={last.durationInMs} />
-  );
   return {
     tone: looks[last.status].tone,
     detail: (
       <>
         <StatusBadge status={last.status} />
-        <span className="clip">{figure}</span>
+        <span className="clip">{figureOf(last, attempts.length)}</span>
       </>
     ),
   };

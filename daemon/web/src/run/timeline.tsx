@@ -6,7 +6,8 @@ import { useView } from "../shell/address";
 import { moveFocus } from "../widgets/arrow_keys";
 import { formatDuration, plural } from "../widgets/format";
 import { Empty } from "../widgets/states";
-import { looks, StatusMark } from "../widgets/status";
+import { isRunning, looks, StatusMark } from "../widgets/status";
+import { Duration } from "../widgets/time";
 
 interface Line {
   row: ActivityRow;
@@ -63,7 +64,7 @@ export function Timeline({ list, level }: { list: ActivityList; level: string })
   if (lines.length === 0) return <Empty title="Nothing has run here" />;
 
   const startOf = (row: ActivityRow) => Date.parse(row.start);
-  const lengthOf = (row: ActivityRow) => row.durationInMs ?? Math.max(0, now - startOf(row));
+  const lengthOf = (row: ActivityRow) => row.durationInMs ?? (isRunning(row.status) ? Math.max(0, now - startOf(row)) : 0);
   // What a rerun reused was run at another time, and would squeeze the rest into a sliver.
   const timed = ran.filter((row) => !row.reused);
   const origin = timed.reduce((least, row) => Math.min(least, startOf(row)), Infinity);
@@ -110,7 +111,9 @@ export function Timeline({ list, level }: { list: ActivityList; level: string })
                 />
               )}
             </span>
-            <span className="figure muted number">{row.reused ? "reused" : formatDuration(lengthOf(row))}</span>
+            <span className="figure muted">
+              {row.reused ? "reused" : <Duration start={row.start} ms={row.durationInMs} status={row.status} />}
+            </span>
           </Link>
         );
       })}

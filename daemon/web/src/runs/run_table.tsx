@@ -44,7 +44,7 @@ export function RunTable({ runs }: { runs: RunSummary[] }) {
               <Time value={run.runStart} />
             </td>
             <td className="figure">
-              <Duration start={run.runStart} ms={run.durationInMs} />
+              <Duration start={run.runStart} ms={run.durationInMs} status={run.status} />
             </td>
             <td>
               <Invoker run={run} />

@@ -51,7 +51,11 @@ export function RunsPage() {
         <FilterField
           name="status"
           label="Status"
-          choices={[["", "Any status"], ...statuses.map((value): Choice => [value, looks[value].label])]}
+          choices={[
+            ["", "Any status"],
+            ["Unended", "Running or queued"],
+            ...statuses.map((value): Choice => [value, looks[value].label]),
+          ]}
         />
         <FilterField
           name="trigger"

@@ -5,11 +5,13 @@ import { DataFlowPage } from "../definitions/data_flow_page";
 import { DefinitionsPage } from "../definitions/definitions_page";
 import { PipelinePage } from "../definitions/pipeline_page";
 import { RunForm } from "../definitions/run_form";
+import { LineagePage } from "../lineage/lineage_page";
 import { OverviewPage } from "../overview/overview_page";
 import { RunPage } from "../run/run_page";
 import { RunsPage } from "../runs/runs_page";
 import { TriggerPage } from "../triggers/trigger_page";
 import { TriggersPage } from "../triggers/triggers_page";
+import { LastGoodBanner } from "../widgets/last_good";
 import { Notice } from "../widgets/notice";
 import { Empty, Failed } from "../widgets/states";
 import { useSegments, useView } from "./address";
@@ -20,6 +22,7 @@ function page([root, name]: string[]) {
   if (root === "runs") return name ? <RunPage id={name} /> : <RunsPage />;
   if (root === "triggers") return name ? <TriggerPage name={name} /> : <TriggersPage />;
   if (root === "definitions") return <DefinitionsPage />;
+  if (root === "lineage") return <LineagePage />;
   if (root === "pipelines" && name) return <PipelinePage name={name} />;
   if (root === "dataflows" && name) return <DataFlowPage name={name} />;
   return (
@@ -51,6 +54,7 @@ export function Monitor() {
           <strong>The connection to weir is lost.</strong> What you see may be out of date. Trying again…
         </Notice>
       )}
+      <LastGoodBanner />
       <main key={segments.join("/")} tabIndex={-1}>
         <Boundary>
           {page(segments)}

@@ -12,6 +12,7 @@ const sections = [
   { label: "Overview", href: "/", roots: [""] },
   { label: "Runs", href: "/runs", roots: ["runs"] },
   { label: "Definitions", href: "/definitions", roots: ["definitions", "pipelines", "dataflows"] },
+  { label: "Lineage", href: "/lineage", roots: ["lineage"] },
   { label: "Triggers", href: "/triggers", roots: ["triggers"] },
 ];
 const themeIcons = { system: Monitor, light: Sun, dark: Moon };

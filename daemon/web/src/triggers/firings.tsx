@@ -1,29 +1,33 @@
 import { ArrowRight, Ban, RotateCcw } from "lucide-react";
 import { Link } from "wouter";
-import { steerFiring } from "../api/actions";
+import { repeatFirings, steerFiring } from "../api/actions";
 import type { Firing } from "../api/types";
 import { runPage, useView } from "../shell/address";
 import { Action } from "../widgets/action";
+import { plural } from "../widgets/format";
 import { gist } from "../widgets/gist";
 import { Notice } from "../widgets/notice";
+import { Pairs } from "../widgets/pairs";
 import { Panel } from "../widgets/panel";
 import { StatusBadge } from "../widgets/status";
 import { Time } from "../widgets/time";
 
 export function FiringTable({ firings }: { firings: Firing[] }) {
   const { view, href } = useView();
+  const hasFiles = firings.some(({ file }) => file);
   return (
     <table className="fixed" aria-label="Firings">
       <thead>
         <tr>
           <th className="w-status">Status</th>
           <th className="w-time">Due</th>
+          {hasFiles && <th>File</th>}
           <th>Runs</th>
           <th>Message</th>
         </tr>
       </thead>
       <tbody>
-        {firings.map(({ id, status, scheduled, runs, message }) => (
+        {firings.map(({ id, status, scheduled, runs, message, file }) => (
           <tr key={id} aria-current={id === view.firing}>
             <td>
               <StatusBadge status={status} />
@@ -33,6 +37,11 @@ export function FiringTable({ firings }: { firings: Firing[] }) {
                 <Time value={scheduled} />
               </Link>
             </td>
+            {hasFiles && (
+              <td title={file ?? undefined}>
+                <code>{file}</code>
+              </td>
+            )}
             <td>
               {Object.entries(runs).map(([pipeline, runId]) => (
                 <Link key={runId} className="lead" href={runPage(runId)}>
@@ -50,65 +59,80 @@ export function FiringTable({ firings }: { firings: Firing[] }) {
   );
 }
 
+function FiringAction({ trigger, firing: { id, status, runs, canCancel } }: { trigger: string; firing: Firing }) {
+  if (canCancel)
+    return (
+      <Action act={() => steerFiring(trigger, id, "cancel")}>
+        <Ban />
+        Cancel
+      </Action>
+    );
+  // A slot's run is cancelled on its own page.
+  if (status === "Running") return null;
+
+  const question = {
+    title: "Repeat finished work?",
+    detail: "This starts a new run from the first activity. A sink that appends may get the same rows a second time.",
+    decline: "Leave it",
+  };
+  const hasRun = Object.keys(runs).length > 0;
+  return (
+    <Action act={() => steerFiring(trigger, id, "rerun")} question={hasRun ? question : undefined}>
+      <RotateCcw />
+      Fire again
+    </Action>
+  );
+}
+
 export function FiringPanel({ trigger, firing }: { trigger: string; firing: Firing }) {
   const { go } = useView();
-  const { id, status, message, windowStart, windowEnd } = firing;
-  const ended = ["Succeeded", "Failed", "Cancelled", "Missed"].includes(status);
+  const { status, message, windowStart, windowEnd, file } = firing;
+  // Until it has fired again, its runs are those of the last time.
+  const runs = status.startsWith("Waiting") ? "earlier run" : "run";
   return (
     <Panel label="Firing" title={windowStart ? "Window" : "Firing"} close={() => go({ firing: null })}>
       <p>
         <StatusBadge status={status} />
       </p>
-      <dl className="pairs">
-        {windowStart && (
-          <div>
-            <dt>From</dt>
-            <dd>
-              <Time value={windowStart} />
-            </dd>
-          </div>
-        )}
-        {windowEnd && (
-          <div>
-            <dt>To</dt>
-            <dd>
-              <Time value={windowEnd} />
-            </dd>
-          </div>
-        )}
-        <div>
-          <dt>Due</dt>
-          <dd>
-            <Time value={firing.scheduled} />
-          </dd>
-        </div>
-        <div>
-          <dt>Attempts</dt>
-          <dd>{firing.attempts}</dd>
-        </div>
-      </dl>
+      <Pairs
+        pairs={[
+          ["File", file && <code>{file}</code>],
+          ["From", windowStart && <Time value={windowStart} />],
+          ["To", windowEnd && <Time value={windowEnd} />],
+          ["Due", <Time key="due" value={firing.scheduled} />],
+          ["Attempts", firing.attempts],
+        ]}
+      />
       {message && <Notice tone={status === "Failed" ? "bad" : "info"}>{gist(message)}</Notice>}
+      <div className="row wrap">
+        <FiringAction trigger={trigger} firing={firing} />
+      </div>
       <div className="row wrap">
         {Object.entries(firing.runs).map(([pipeline, runId]) => (
           <Link key={runId} className="button" href={runPage(runId)}>
-            <span className="clip">Open the run of {pipeline}</span>
+            <span className="clip">
+              Open the {runs} of {pipeline}
+            </span>
             <ArrowRight />
           </Link>
         ))}
-        <Action act={() => steerFiring(trigger, id, ended ? "rerun" : "cancel")}>
-          {ended ? (
-            <>
-              <RotateCcw />
-              Fire again
-            </>
-          ) : (
-            <>
-              <Ban />
-              Cancel
-            </>
-          )}
-        </Action>
       </div>
     </Panel>
+  );
+}
+
+/** Fires every missed slot again, or every failed window. */
+export function RepeatAll({ trigger, status, count }: { trigger: string; status: "Missed" | "Failed"; count: number }) {
+  const subject = plural(count, status === "Missed" ? "missed slot" : "failed firing");
+  const question = {
+    title: `Fire ${subject}?`,
+    detail: "Each starts a new run from the first activity, oldest first, with today's definitions.",
+    decline: "Leave them",
+  };
+  return (
+    <Action act={() => repeatFirings(trigger, status)} question={question}>
+      <RotateCcw />
+      Fire {subject}
+    </Action>
   );
 }

@@ -1,23 +1,24 @@
 import { Link } from "wouter";
 import { useMonitor } from "../api/queries";
-import type { Trigger, TriggerHistory } from "../api/types";
+import type { TriggerHistory } from "../api/types";
 import { runsPage, useView } from "../shell/address";
 import { FilterField, type Choice } from "../widgets/fields";
-import { plural } from "../widgets/format";
+import { LastGood } from "../widgets/last_good";
 import { Notice } from "../widgets/notice";
 import { NameRow } from "../widgets/name_row";
 import { Pager } from "../widgets/pager";
+import { Pairs } from "../widgets/pairs";
 import { Panel } from "../widgets/panel";
 import { Empty, Loaded } from "../widgets/states";
 import { looks } from "../widgets/status";
 import { Relative, Time } from "../widgets/time";
-import { FiringPanel, FiringTable } from "./firings";
-import { NotFiring, PipelineLinks, TriggerState, TriggerSwitch, typeName } from "./trigger_parts";
+import { FiringPanel, FiringTable, RepeatAll } from "./firings";
+import { NotFiring, PipelineLinks, TriggerState, TriggerSwitch, Troubles, typeName } from "./trigger_parts";
 import { WindowGrid } from "./window_grid";
 
 const statuses = ["Failed", "Missed", "Succeeded", "Running", "Waiting", "WaitingOnDependency", "Cancelled"] as const;
 
-function NextFirings({ trigger: { next, started } }: { trigger: Trigger }) {
+function NextFirings({ trigger: { next, started, recurrence } }: { trigger: TriggerHistory }) {
   return (
     <Panel
       label="Next firings"
@@ -37,14 +38,20 @@ function NextFirings({ trigger: { next, started } }: { trigger: Trigger }) {
           </li>
         ))}
       </ul>
+      {recurrence.length > 0 && (
+        <section aria-label="Recurrence">
+          <h3>When it fires</h3>
+          <Pairs pairs={recurrence} />
+        </section>
+      )}
     </Panel>
   );
 }
 
 function History({ trigger }: { trigger: TriggerHistory }) {
-  const { view, href } = useView();
-  const { name, firings, missed } = trigger;
-  const selected = firings.find(({ id }) => id === view.firing);
+  const { view } = useView();
+  const { name, firings, counts } = trigger;
+  const selected = [...firings, trigger.selected].find((firing) => firing?.id === view.firing);
   const windows = firings.length > 0 && firings.every(({ windowStart }) => windowStart);
   return (
     <div className="workspace">
@@ -61,19 +68,18 @@ function History({ trigger }: { trigger: TriggerHistory }) {
                 Runs <PipelineLinks names={trigger.pipelines} />
               </span>
             )}
-            {missed > 0 && (
-              <Link className="tag warn" href={href({ status: "Missed", cursor: null })}>
-                {plural(missed, "missed slot")}
-              </Link>
-            )}
+            <Troubles trigger={trigger} />
           </p>
         </div>
+        {counts.Missed && <RepeatAll trigger={name} status="Missed" count={counts.Missed} />}
+        {counts.Failed && <RepeatAll trigger={name} status="Failed" count={counts.Failed} />}
         <Link className="button" href={runsPage({ trigger: name })}>
           Its runs
         </Link>
         <TriggerSwitch trigger={trigger} />
       </header>
-      {trigger.error && <Notice tone="bad">{trigger.error}</Notice>}
+      {trigger.obstacle && <Notice tone="bad">{trigger.obstacle}</Notice>}
+      <LastGood since={trigger.lastGoodSince}>Its file is broken, so it goes by its last good version.</LastGood>
       <NotFiring />
       <div className="split">
         <div className="stage">
@@ -89,7 +95,7 @@ function History({ trigger }: { trigger: TriggerHistory }) {
             {firings.length === 0 ? (
               <Empty title={view.status ? "No firing has that status" : "It has not fired yet"} />
             ) : windows ? (
-              <WindowGrid firings={firings} />
+              <WindowGrid firings={firings} counts={counts} />
             ) : (
               <FiringTable firings={firings} />
             )}
@@ -103,10 +109,10 @@ function History({ trigger }: { trigger: TriggerHistory }) {
 }
 
 export function TriggerPage({ name }: { name: string }) {
-  const { status, cursor } = useView().view;
+  const { status, cursor, firing } = useView().view;
   const query = useMonitor<TriggerHistory>(
     ["triggers", name],
-    { status, cursor },
+    { status, cursor, firing },
     { keepPrevious: true, refetchInterval: 30_000 },
   );
   return <Loaded query={query}>{(trigger) => <History trigger={trigger} />}</Loaded>;

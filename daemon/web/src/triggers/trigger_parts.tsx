@@ -4,8 +4,9 @@ import { Link } from "wouter";
 import { switchTrigger } from "../api/actions";
 import { useFactory } from "../api/factory";
 import type { Trigger } from "../api/types";
-import { pipelinePage } from "../shell/address";
+import { address, pipelinePage } from "../shell/address";
 import { Action } from "../widgets/action";
+import { formatCount } from "../widgets/format";
 import { Notice } from "../widgets/notice";
 
 const typeNames = new Map([
@@ -17,9 +18,9 @@ const typeNames = new Map([
 export const typeName = ({ type }: Trigger) => typeNames.get(type) ?? type;
 
 export function TriggerState({ trigger }: { trigger: Trigger }) {
-  if (trigger.error)
+  if (trigger.obstacle)
     return (
-      <span className="badge bad" title={trigger.error}>
+      <span className="badge bad" title={trigger.obstacle}>
         <CircleX />
         Cannot fire
       </span>
@@ -37,7 +38,27 @@ export function TriggerState({ trigger }: { trigger: Trigger }) {
   );
 }
 
-export function TriggerSwitch({ trigger: { name, started } }: { trigger: Trigger }) {
+/** The firings that someone should look at, each kind as a link to its list. */
+export function Troubles({ trigger: { name, counts } }: { trigger: Trigger }) {
+  const kinds = [
+    { status: "Failed", tone: "bad" },
+    { status: "Missed", tone: "warn" },
+  ] as const;
+  return kinds.map(({ status, tone }) => {
+    const count = counts[status] ?? 0;
+    return (
+      count > 0 && (
+        <Link key={status} className={`tag ${tone}`} href={address(["triggers", name], { status })}>
+          {formatCount(count)} {status.toLowerCase()}
+        </Link>
+      )
+    );
+  });
+}
+
+export function TriggerSwitch({ trigger: { name, started, type } }: { trigger: Trigger }) {
+  // It has never loaded, so there is nothing to start.
+  if (!type) return null;
   const verb = started ? "Stop" : "Start";
   return (
     <Action label={`${verb} ${name}`} act={() => switchTrigger(name, started ? "stop" : "start")}>

@@ -1,12 +1,11 @@
 import { Link } from "wouter";
 import { useMonitor } from "../api/queries";
 import type { Trigger } from "../api/types";
-import { address, triggerPage } from "../shell/address";
-import { formatCount } from "../widgets/format";
+import { triggerPage } from "../shell/address";
 import { Empty, Loaded } from "../widgets/states";
 import { StatusMark } from "../widgets/status";
 import { Relative, Time } from "../widgets/time";
-import { NotFiring, PipelineLinks, TriggerState, TriggerSwitch, typeName } from "./trigger_parts";
+import { NotFiring, PipelineLinks, TriggerState, TriggerSwitch, Troubles, typeName } from "./trigger_parts";
 
 function TriggerRow({ trigger }: { trigger: Trigger }) {
   const {
@@ -14,7 +13,6 @@ function TriggerRow({ trigger }: { trigger: Trigger }) {
     started,
     next: [next],
     last,
-    missed,
   } = trigger;
   return (
     <tr>
@@ -26,6 +24,7 @@ function TriggerRow({ trigger }: { trigger: Trigger }) {
       </td>
       <td>
         <TriggerState trigger={trigger} />
+        {trigger.lastGoodSince && <p className="muted">Last good version</p>}
       </td>
       <td title={trigger.pipelines.join(", ")}>
         <PipelineLinks names={trigger.pipelines} />
@@ -52,14 +51,10 @@ function TriggerRow({ trigger }: { trigger: Trigger }) {
           <span className="muted">Never</span>
         )}
       </td>
-      <td className="figure">
-        {missed > 0 ? (
-          <Link className="tag warn" href={address(["triggers", name], { status: "Missed" })}>
-            {formatCount(missed)} missed
-          </Link>
-        ) : (
-          <span className="muted">0</span>
-        )}
+      <td>
+        <div className="row wrap">
+          <Troubles trigger={trigger} />
+        </div>
       </td>
       <td className="figure">
         <TriggerSwitch trigger={trigger} />
@@ -85,7 +80,7 @@ export function TriggersPage() {
                 They are read from its <code>trigger/</code> folder.
               </Empty>
             ) : (
-              <table className="fixed" aria-label="Triggers">
+              <table className="fixed triggers" aria-label="Triggers">
                 <thead>
                   <tr>
                     <th>Name</th>
@@ -93,7 +88,7 @@ export function TriggersPage() {
                     <th>Runs</th>
                     <th className="w-time">Next firing</th>
                     <th className="w-marked-time">Last firing</th>
-                    <th className="w-figure figure">Missed</th>
+                    <th className="w-figure">To look at</th>
                     <th className="w-figure figure">Actions</th>
                   </tr>
                 </thead>

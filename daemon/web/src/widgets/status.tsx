@@ -44,6 +44,8 @@ export const looks: Record<Status, Look> = {
 export const statusOf = (run: RunSummary): Status =>
   run.status === "Succeeded" && run.handledFailure ? "Handled" : run.status;
 
+export const isRunning = (status: Status) => status === "InProgress" || status === "Canceling";
+
 export const hasEnded = (status: RunStatus) => ["Succeeded", "Failed", "Cancelled"].includes(status);
 
 export function StatusMark({ status }: { status: Status }) {

@@ -1,5 +1,6 @@
 import { useNow } from "../api/factory";
 import { formatDuration, formatRelative, formatTime } from "./format";
+import { isRunning, type Status } from "./status";
 
 export function Time({ value }: { value: string }) {
   return (
@@ -23,7 +24,9 @@ function Elapsed({ since }: { since: string }) {
   return seconds >= 1 ? formatDuration(seconds * 1000) : "0 s";
 }
 
-/** Counts up until there is a duration. */
-export function Duration({ start, ms }: { start: string | null; ms: number | null }) {
-  return <span className="number">{ms !== null ? formatDuration(ms) : start && <Elapsed since={start} />}</span>;
+/** Counts up while the work runs. Work that was cut off has no duration, since its end is not known. */
+export function Duration({ start, ms, status }: { start: string; ms: number | null; status: Status }) {
+  return (
+    <span className="number">{ms !== null ? formatDuration(ms) : isRunning(status) && <Elapsed since={start} />}</span>
+  );
 }

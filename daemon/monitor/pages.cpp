@@ -11,7 +11,7 @@
 namespace weir::daemon {
 namespace {
 
-constexpr std::string_view views = "runs definitions pipelines dataflows triggers";
+constexpr std::string_view views = "runs definitions pipelines dataflows triggers lineage";
 constexpr std::string_view policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors "

@@ -125,7 +125,7 @@ def test_the_bounds_of_text_in_parquet_are_its_least_and_greatest(lake, seed):
 def test_plain_text_is_written_as_other_text_is(lake):
     lake.put("a.csv", 'a,b,c\n1,,x\n"",2,"say \\"hi\\""\n3,4,\n')
 
-    lake.copy(from_csv(), to_csv())
+    lake.copy(from_csv(), to_csv(columnDelimiter=";"))
 
     written = (lake.out / "rows.csv").read_text("utf-8-sig").splitlines()
-    assert written[1:] == ['"1",,"x"', '"","2","say \\"hi\\""', '"3","4",']
+    assert written[1:] == ['"1";;"x"', '"";"2";"say \\"hi\\""', '"3";"4";']

@@ -50,8 +50,11 @@ def define(bench: Bench, name: str, notebooks: int, then_flow: bool) -> None:
     steps: list[dict[str, object]] = [
         {"type": "DatabricksNotebook", "typeProperties": {"notebookPath": "/work"}}
     ] * notebooks
-    flow = {"type": "ExecuteDataFlow", "typeProperties": {"dataflow": {"referenceName": "trivial"}}}
-    steps += [dict(flow)] * 2 * then_flow
+    flow: dict[str, object] = {
+        "type": "ExecuteDataFlow",
+        "typeProperties": {"dataflow": {"referenceName": "trivial"}},
+    }
+    steps += [flow] * 2 * then_flow
     after = {"dependencyConditions": ["Succeeded"]}
     chained = [
         step | {"name": f"s{n}", "dependsOn": [after | {"activity": f"s{n - 1}"}] * (n > 0)}

@@ -18,11 +18,11 @@ const Spelling& Doubts::spelling_of(const std::string& name) const {
 void Doubts::observe(const Batch& batch) {
   for (const auto& [input, column] : watched_) {
     const Batch::Values& values = batch.columns[input];
+    const auto [bytes, offsets] = values.texts();
     for (std::int64_t row = 0; row < batch.rows; ++row) {
-      const Cell cell = values[row];
-      if (is_null(cell)) continue;
+      std::string_view text(bytes + offsets[row], bytes + offsets[row + 1]);
+      if (text.empty()) continue;
       // JSON's own numbers are written in no culture, and its text has quotes around it.
-      std::string_view text = std::get<std::string_view>(cell);
       if (values.kind == Kind::Json)
         text = text.starts_with('"') ? text.substr(1, text.size() - 2) : "";
       const auto keep_in = [&](std::optional<Batch>& first) {

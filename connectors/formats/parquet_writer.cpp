@@ -17,7 +17,7 @@
 namespace weir::connectors {
 namespace {
 
-constexpr std::int64_t row_group_bytes = 24 << 20;
+constexpr std::int64_t row_group_bytes = 16 << 20;
 constexpr std::int64_t row_group_rows = 1 << 20;
 
 // Spark cannot read a decimal of up to 18 digits from bytes.

@@ -9,7 +9,7 @@ namespace {
 
 // Fabric names it by an id. Loading the workspace has looked up one that is written out.
 std::string callee_of(const Properties& settings) {
-  const std::string id = settings.text("copyJobId", settings.text("pipelineId"));
+  std::string id = settings.text("copyJobId", settings.text("pipelineId"));
   const Value& by_id = settings["pipelinesById"];
   if (settings.has("pipeline") || (id.empty() && by_id.is_null()))
     return settings.child("pipeline").required_text("referenceName");

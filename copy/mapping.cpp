@@ -32,6 +32,19 @@ std::string format_for(const Column& column, const Conversion& conversion) {
   return first_of(conversion.date_format, conversion.date_time_format);
 }
 
+// A source of one column is most often a file whose first line was misread.
+std::string hint_for_absent(const std::string& name, const Schema& schema) {
+  const std::string only = schema.size() == 1 ? schema[0].name : "";
+  if (only.contains(name) && only.find_first_of(",;|\t") != only.npos)
+    return "the whole header was read as one column: check the dataset's columnDelimiter";
+  if (only.contains(' ')) {
+    return cat(
+        "its only column is '", abbreviate(only, 60),
+        "'. If that is a title above the header, set skipLineCount in the source's formatSettings");
+  }
+  return suggest(name, names_of(schema));
+}
+
 }  // namespace
 
 // Takes the rows that were held back.
@@ -82,9 +95,7 @@ std::size_t Mapper::input_for(const MappedColumn& side, const Schema& schema) co
   if (const auto place = place_of(name, schema, "the source")) return *place;
   throw Error("UserErrorInvalidColumnMappingColumnNotFound",
               cat("The mapping reads the column '", name, "', which the source does not have."),
-              schema.size() == 1 && schema[0].name.contains(name)
-                  ? "the whole header was read as one column: check the dataset's columnDelimiter"
-                  : suggest(name, names_of(schema)));
+              hint_for_absent(name, schema));
 }
 
 // A mapping's own format and culture come before the translator's.

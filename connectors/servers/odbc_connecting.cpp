@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <link.h>
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -53,11 +54,14 @@ std::string adapted(const std::string& address) {
     parts.remove("Server Port CAFile");
   }
 
+  if (driver != "freetds") return address;
+
   // FreeTDS comes with weir, and lies beside the driver manager.
-  Dl_info manager{};
-  if (driver != "freetds" || ::dladdr(reinterpret_cast<void*>(&SQLAllocHandle), &manager) == 0)
+  static void* const manager = ::dlopen("libodbc.so.2", RTLD_LAZY);
+  const link_map* loaded = nullptr;
+  if (!manager || ::dlinfo(manager, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0)
     return address;
-  const Path file = Path(manager.dli_fname).replace_filename("libtdsodbc.so");
+  const Path file = Path(loaded->l_name).replace_filename("libtdsodbc.so");
   if (std::filesystem::exists(file)) parts.set("Driver", file.lexically_normal().string());
   return parts.text();
 }

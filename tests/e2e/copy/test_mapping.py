@@ -300,3 +300,16 @@ def test_a_name_in_both_a_record_and_its_elements_warns(lake):
 def test_a_stray_quote_that_takes_later_lines_is_never_skipped(lake):
     lake.put("a.csv", 'x,y\n1,"open\n2,b\n3,"c"\n4,d\n')
     assert "line 2" in lake.failure(from_csv(), enableSkipIncompatibleRow=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "setting"),
+    [("Video report\nid,name\n1,a\n", "skipLineCount"), ("id;name\n1;a\n", "columnDelimiter")],
+)
+def test_a_mapping_says_why_a_file_has_one_column(lake, text, setting):
+    lake.put("a.csv", text)
+    translator = {"mappings": [{"source": {"name": "id"}, "sink": {"name": "id"}}]}
+
+    assert setting in lake.failure(
+        from_csv(), translator={"type": "TabularTranslator"} | translator
+    )

@@ -85,7 +85,7 @@ ArrayPointer plain(const ArrayPointer& array) {
     case Type::DICTIONARY:
       return plain(cast(array, static_cast<const arrow::DictionaryType&>(type).value_type()));
     case Type::EXTENSION: {
-      const ArrayPointer stored = plain(as<arrow::ExtensionArray>(*array).storage());
+      ArrayPointer stored = plain(as<arrow::ExtensionArray>(*array).storage());
       if (static_cast<const arrow::ExtensionType&>(type).extension_name() != "arrow.uuid")
         return stored;
       return as_texts(*stored, [&](std::int64_t row) {

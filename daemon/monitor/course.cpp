@@ -104,26 +104,27 @@ std::vector<Course::Pass> Course::iterations(const std::string& loop_path) const
 }
 
 // A Fail activity often only passes on a failure: one that it follows, or whose message it quotes.
-const Activity& Course::behind(const Activity& failed, const Block& block,
+const Activity* Course::behind(const Activity& failed, const Block& block,
                                const std::string& level) const {
   const engine::AttemptSummary* own = last_attempt(level, failed);
-  if (!own || !iequals(failed.type, "Fail")) return failed;
+  if (!own || !iequals(failed.type, "Fail")) return nullptr;
 
   for (std::size_t index = 0; index < block.activities.size(); ++index) {
     const engine::AttemptSummary* other = last_attempt(level, block.activities[index]);
     if (!other || other->ordinal >= own->ordinal || !is_failure(other->status)) continue;
     const bool follows =
         std::ranges::contains(failed.depends_on, index, &pipelines::Dependency::on);
-    if (follows || own->message.contains(other->message)) return block.activities[index];
+    if (follows || own->message.contains(other->message)) return &block.activities[index];
   }
-  return failed;
+  return nullptr;
 }
 
 std::optional<engine::FailedAttempt> Course::cause_in(const Block& block,
                                                       const std::string& level) const {
   const Activity* decisive = judge(block, level).failed;
   if (!decisive) return std::nullopt;
-  const Activity& activity = behind(*decisive, block, level);
+  const Activity* passed_on = behind(*decisive, block, level);
+  const Activity& activity = passed_on ? *passed_on : *decisive;
   const engine::AttemptSummary* attempt = last_attempt(level, activity);
   if (!attempt) return std::nullopt;
 

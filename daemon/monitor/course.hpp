@@ -38,7 +38,7 @@ private:
   [[nodiscard]] const engine::AttemptSummary* last_attempt(
       const std::string& level, const pipelines::Activity& activity) const;
   [[nodiscard]] Pass judge(const pipelines::Block& block, const std::string& level) const;
-  [[nodiscard]] const pipelines::Activity& behind(const pipelines::Activity& failed,
+  [[nodiscard]] const pipelines::Activity* behind(const pipelines::Activity& failed,
                                                   const pipelines::Block& block,
                                                   const std::string& level) const;
   [[nodiscard]] std::optional<engine::FailedAttempt> cause_in(const pipelines::Block& block,

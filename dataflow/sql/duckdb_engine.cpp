@@ -68,10 +68,16 @@ std::shared_ptr<connectors::duckdb::Instance> new_instance(const Path& folder,
   return std::make_shared<connectors::duckdb::Instance>(settings);
 }
 
+std::string hint_for(const std::string& cause) {
+  if (cause.contains("Out of Memory")) return "raise dataFlows.memoryLimit in weir.yaml";
+  if (cause.contains("Overflow in"))
+    return "widen a value first, with toLong or toDecimal; weir peek FLOW --step NAME shows which "
+           "step fails";
+  return "";
+}
+
 [[noreturn]] void fail(const std::string& cause) {
-  throw Error("DataFlowFailed", cause,
-              cause.contains("Out of Memory") ? "raise dataFlows.memoryLimit in weir.yaml" : "")
-      .quoting(cause.substr(cause.find(':') + 1));
+  throw Error("DataFlowFailed", cause, hint_for(cause)).quoting(cause.substr(cause.find(':') + 1));
 }
 
 class DuckDb final : public LocalEngine {

@@ -308,8 +308,5 @@ def test_a_stray_quote_that_takes_later_lines_is_never_skipped(lake):
 )
 def test_a_mapping_says_why_a_file_has_one_column(lake, text, setting):
     lake.put("a.csv", text)
-    translator = {"mappings": [{"source": {"name": "id"}, "sink": {"name": "id"}}]}
 
-    assert setting in lake.failure(
-        from_csv(), translator={"type": "TabularTranslator"} | translator
-    )
+    assert setting in lake.failure(from_csv(), translator=tabular(("id", "id")))

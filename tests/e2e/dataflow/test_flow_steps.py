@@ -318,3 +318,11 @@ def test_an_assert_that_aborts_fails_before_any_sink_is_written(flows, sales):
         file_sink("a", "json", "saveOrder: 2"),
     )
     assert_mentions(message, "1 row ", "'small'", "too many: tea")
+
+
+@pytest.mark.embedded_only
+def test_an_overflow_says_how_to_avoid_it(flows):
+    source = flows.given("src", "n as integer", (2**31 - 1,))
+
+    assert "toLong" in flows.error(source, "src derive(m = n + 1) ~> d", file_sink("d", "json"))
+    assert flows.rows(source, "src derive(n = toLong(n) + 1) ~> d") == [(2**31,)]

@@ -1,6 +1,7 @@
 #include "notebooks/lake.hpp"
 
 #include <fcntl.h>
+#include <algorithm>
 
 #include <set>
 

@@ -217,7 +217,7 @@ Library::Entry Library::find(const Name& name, const Path& caller) const {
 }
 
 std::string Library::label(const Entry& entry) const {
-  const std::string file = entry.file.lexically_relative(fs::weakly_canonical(config_.folder));
+  std::string file = entry.file.lexically_relative(fs::weakly_canonical(config_.folder));
   if (!entry.archived) return file;
   return cat(file, ": ", entry.key.lexically_relative(entry.file.parent_path()).string());
 }

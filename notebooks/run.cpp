@@ -66,7 +66,7 @@ std::string lakehouse_of(const Notebook& notebook, const Call& call,
   };
 
   const std::string id = text_of(chosen["id"]);
-  const std::string name = text_of(chosen["name"]);
+  std::string name = text_of(chosen["name"]);
   if (const auto* item = items.resolve("Lakehouse", id, name, place_among(items, notebook)))
     return item->name;
   if (!name.empty()) return name;

@@ -38,7 +38,7 @@ std::string short_hash(std::string_view text) { return sha256_hex(text).substr(0
 
 Path find_installer() {
   // The archive of weir brings one along.
-  const Path own = fs::read_symlink("/proc/self/exe").parent_path() / "../lib/weir/micromamba";
+  Path own = fs::read_symlink("/proc/self/exe").parent_path() / "../lib/weir/micromamba";
   if (fs::exists(own)) return own;
 
   for (const char* name : {"micromamba", "mamba", "conda"}) {
@@ -66,7 +66,7 @@ void run_aloud(const std::string& what, std::vector<std::string> command, const 
 
 std::optional<Path> find_program(std::string_view name) {
   for (const std::string& folder : split(variable("PATH"), ":")) {
-    const Path program = Path(folder) / name;
+    Path program = Path(folder) / name;
     if (!folder.empty() && ::access(program.c_str(), X_OK) == 0) return program;
   }
   return std::nullopt;

@@ -219,7 +219,7 @@ private:
     const Value& id = written[key].is_null() ? written["pipeline"]["referenceName"] : written[key];
     if (id.is_null()) return written;
 
-    const Value settings = with(without(written, "pipeline"), key, id);
+    Value settings = with(without(written, "pipeline"), key, id);
     if (is_expression(id))
       return with(settings, "pipelinesById", items_.names_by_id(types, pipeline_.file));
 

@@ -24,7 +24,7 @@ Value sink_of(const Value& destination, const Value& shared) {
   const std::string behaviour = Properties(destination, "destination")
                                     .choice("writeBehavior", "Append Overwrite Upsert Merge");
   const bool upserts = is_one_of(behaviour, "Upsert Merge");
-  const Value sink = without(with_dataset(destination, shared), "writeBehavior");
+  Value sink = without(with_dataset(destination, shared), "writeBehavior");
 
   if (iequals(type, "LakehouseTable"))
     return with(sink, "tableActionOption", upserts ? "Upsert" : behaviour);

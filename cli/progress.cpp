@@ -66,6 +66,7 @@ void Progress::on_activity(const engine::ActivityRecord& activity) {
   if (const auto rows = rows_of(activity)) notes.push_back(counted(*rows, "row"));
   if (activity.attempt > 0) notes.push_back(cat("retry ", activity.attempt));
   if (activity.stand_in) notes.emplace_back("stand-in");
+  if (!activity.checkpoint["reusedFrom"].is_null()) notes.emplace_back("reused");
   pending_ +=
       cat("  ",
           padded(activity.end ? std::string(engine::status_name(activity.status)) : "Started", 11),

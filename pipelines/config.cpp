@@ -254,6 +254,9 @@ std::vector<Reply> read_replies(const Properties& section, const Path& folder) {
     check_keys(entry, "method url status headers body from times callback");
     const Value& body = entry["body"];
     if (entry.has("from") && !body.is_null()) entry.reject("from", "left out beside body");
+    // It would match nothing, and the request would go out.
+    if (entry.text("url").contains("${"))
+      entry.reject("url", "written with * in place of a variable");
 
     Reply& reply = replies.emplace_back(
         Reply{.method = entry.text("method"),

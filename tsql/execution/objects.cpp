@@ -11,7 +11,7 @@ namespace weir::tsql {
 namespace {
 
 void describe_module(Binder& binder, const ast::Module& module, CatalogObject& object) {
-  check_options(binder.context.settings, module.body, object.source);
+  check_options(binder.context.settings, module.body, object.source, /*is_module=*/true);
   object.code = module.code;
   if (module.is_schema_bound) object.options["SCHEMABINDING"] = "";
   const Override describing(binder.only_describes, true);
@@ -121,10 +121,15 @@ std::vector<Column> columns_of(Binder& binder, const Relation& relation) {
   return columns;
 }
 
-void check_options(const Settings& settings, const ast::Batch& body, std::string_view source) {
-  if (!settings.quoted_identifier && body.double_quote)
+void check_options(const Settings& settings, const ast::Batch& body, std::string_view source,
+                   bool is_module) {
+  const bool quotes_names =
+      settings.quoted_identifier && (is_module || !body.ends_quoted_identifier);
+  const bool has_ansi_nulls = settings.ansi_nulls && (is_module || !body.ends_ansi_nulls);
+
+  if (!quotes_names && body.double_quote)
     refuse({*body.double_quote, "double quotes under SET QUOTED_IDENTIFIER OFF"}, source);
-  if (!settings.ansi_nulls && body.null_comparison)
+  if (!has_ansi_nulls && body.null_comparison)
     refuse({*body.null_comparison, "comparing with NULL or a variable under SET ANSI_NULLS OFF"},
            source);
 }

@@ -124,7 +124,8 @@ void define(Binder& binder, const ast::Drop& drop);
 // Those of a view that has this query.
 std::vector<Column> columns_of(Binder& binder, const Relation& relation);
 // weir runs all SQL as if ANSI_NULLS and QUOTED_IDENTIFIER were on. Refuses what depends on that.
-void check_options(const Settings& settings, const ast::Batch& body, std::string_view source);
+void check_options(const Settings& settings, const ast::Batch& body, std::string_view source,
+                   bool is_module = false);
 // An object with its place settled. It has an id only if the name is taken.
 CatalogObject new_object(Context& context, std::string kind, const ast::Name& name);
 [[noreturn]] void already_exists(std::string_view name);

@@ -561,6 +561,9 @@ struct Batch {
   // The first places that would mean something else with QUOTED_IDENTIFIER or ANSI_NULLS off.
   std::optional<std::size_t> double_quote;
   std::optional<std::size_t> null_comparison;
+  // Whether it has a SET that turns either off. A server ignores those in a module.
+  bool ends_quoted_identifier = false;
+  bool ends_ansi_nulls = false;
 };
 
 // A view, procedure, function or trigger.

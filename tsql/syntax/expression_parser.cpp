@@ -142,21 +142,27 @@ private:
                                              : left;
   }
 
+  // With ANSI_NULLS off, a test of equality treats NULL as a value, unless it is between columns.
+  Expression noting_nulls(Expression test) {
+    const bool is_affected =
+        test.query || std::ranges::any_of(test.arguments, [](const Expression& side) {
+          return side.kind == Kind::Variable ||
+                 (side.kind == Kind::Literal && side.literal.type.is_null());
+        });
+    const bool is_equality = test.kind == Kind::In || is_one_of(test.text, "= <>");
+    if (is_affected && is_equality && !cursor_.batch.null_comparison)
+      cursor_.batch.null_comparison = test.offset;
+    return test;
+  }
+
   Expression comparison(std::size_t offset, const std::string& symbol, Expression left) {
     if (const std::string word = cursor_.accept_any("ALL ANY SOME"); !word.empty()) {
       Expression test = node(Kind::Quantified, offset, symbol, std::move(left));
       test.flag = word == "ALL";
       test.query = parse_subquery(cursor_);
-      return test;
+      return noting_nulls(std::move(test));
     }
-    Expression test = node(Kind::Comparison, offset, symbol, std::move(left), value());
-    for (const Expression& side : test.arguments) {
-      const bool nullable = side.kind == Kind::Variable ||
-                            (side.kind == Kind::Literal && side.literal.type.is_null());
-      if (nullable && is_one_of(symbol, "= <>") && !cursor_.batch.null_comparison)
-        cursor_.batch.null_comparison = offset;
-    }
-    return test;
+    return noting_nulls(node(Kind::Comparison, offset, symbol, std::move(left), value()));
   }
 
   Expression membership(Expression left) {
@@ -176,7 +182,7 @@ private:
     Expression in = node(Kind::In, offset, "", std::move(left));
     if (cursor_.at("( SELECT")) {
       in.query = parse_subquery(cursor_);
-      return in;
+      return noting_nulls(std::move(in));
     }
     cursor_.expect("(");
     in.arguments.append_range(parse_value_list(cursor_));
@@ -185,7 +191,7 @@ private:
       in.query = in.arguments[1].query;  // Only in more brackets than it needs.
       in.arguments.pop_back();
     }
-    return in;
+    return noting_nulls(std::move(in));
   }
 
   Expression binary(std::string_view symbols, Expression (ExpressionParser::*operand)()) {
@@ -330,8 +336,9 @@ private:
     do {
       if (size > 100 && size * result.arguments.size() > 200'000) raise_too_complex();
       cursor_.expect("WHEN");
-      result.arguments.push_back(subject ? node(Kind::Comparison, offset, "=", *subject, value())
-                                         : condition());
+      result.arguments.push_back(
+          subject ? noting_nulls(node(Kind::Comparison, offset, "=", *subject, value()))
+                  : condition());
       cursor_.expect("THEN");
       result.arguments.push_back(value());
     } while (cursor_.at("WHEN"));

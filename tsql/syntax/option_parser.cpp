@@ -37,6 +37,8 @@ ast::Block parse_switches(Cursor& cursor) {
   const bool on = cursor.at("ON");
   ast::Block commands;
   for (const std::string& option : options) {
+    if (!on && option == "QUOTED_IDENTIFIER") cursor.batch.ends_quoted_identifier = true;
+    if (!on && option == "ANSI_NULLS") cursor.batch.ends_ansi_nulls = true;
     if (is_one_of(option, followed)) {
       commands.body.push_back(
           {.body = Command{.kind = Switch, .name = {.object = option}, .on = on}});

@@ -34,6 +34,12 @@ def test_a_request_that_no_reply_fits_meets_the_network_rules(factory):
     assert "allow" in str(only(run, "Ask")["error"])
 
 
+def test_a_variable_in_a_replys_address_is_refused(factory):
+    factory.write("weir.yaml", {"http": [{"url": "https://${HOST}/orders"}]})
+
+    assert "in place of a variable" in factory.cli("validate", status=2).stderr
+
+
 def test_a_profile_can_take_the_replies_away(factory):
     factory.write("weir.yaml", {"http": [{"url": API}], "profiles": {"real": {"http": []}}})
 

@@ -197,6 +197,12 @@ def test_a_child_with_other_arguments_runs_whole(factory, steps):
     assert steps.calls() == ["A", "B"]
 
 
+def test_the_progress_says_what_is_reused(factory, steps, abc):
+    progress = factory.cli("rerun", fail_at(factory, steps, "B")["runId"]).stderr
+
+    assert [line.split()[1] for line in progress.splitlines() if "reused" in line] == ["A"]
+
+
 def test_a_rerun_of_a_rerun(factory, steps, abc):
     first = fail_at(factory, steps, "B")
     steps.broken.add("C")

@@ -1,5 +1,7 @@
 #include <limits>
 
+#include <algorithm>
+
 #include "core/encoding.hpp"
 #include "core/text.hpp"
 #include "core/unicode.hpp"

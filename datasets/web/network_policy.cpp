@@ -1,6 +1,7 @@
 #include "datasets/web/network_policy.hpp"
 
 #include <algorithm>
+
 #include "core/json.hpp"
 #include "datasets/services/connections.hpp"
 #include "datasets/web/canned_replies.hpp"
@@ -39,7 +40,7 @@ Url permitted_target(const pipelines::Config& config, const Url& url) {
     if (allows(pipelines::expand_environment(entry), target)) return target;
   }
   if (target.host.ends_with(pipelines::fabric::unknown_host_ending)) {
-    const std::string id = Path(target.host).stem();
+    const std::string id = target.host.substr(0, target.host.find('.'));
     throw Error("HostNotAllowed", cat("Git does not hold the address of the connection ", id,
                                       ". Add to weir.yaml: ", "linkedServices: { ", id,
                                       ": { url: \"https://…\" } }"));

@@ -12,7 +12,7 @@ namespace weir::pipelines::fabric {
 // The type of a linked service that stands for whichever item or connection an expression names.
 constexpr std::string_view chosen_at_run_time = "ChosenAtRunTime";
 // Git does not hold a connection's address, so until it is bound it has one that leads nowhere.
-constexpr std::string_view unknown_host_ending = ".invalid";
+constexpr std::string_view unknown_host_ending = ".connection.invalid";
 
 std::vector<std::pair<Kind, Definition>> read_workspace(const Items& items);
 

@@ -1,6 +1,5 @@
-#include <limits>
-
 #include <algorithm>
+#include <limits>
 
 #include "core/encoding.hpp"
 #include "core/text.hpp"

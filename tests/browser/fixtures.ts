@@ -1,4 +1,4 @@
-import { test as base, expect, type Page } from "@playwright/test";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { Factory, type Daemon } from "./factory";
 
 export { expect };
@@ -38,6 +38,12 @@ export const card = (page: Page, name: string) =>
     .getByRole("button")
     .filter({ has: page.getByText(name, { exact: true }) });
 
+/** Replaces a field's text. In Firefox, `fill` sets it from a script, which React does not notice. */
+export async function enter(field: Locator, text: string) {
+  await field.selectText();
+  await field.pressSequentially(text);
+}
+
 /** Presses a button that asks first, and says yes. */
 export async function confirm(page: Page, name: string) {
   await button(page, name).click();
@@ -45,7 +51,7 @@ export async function confirm(page: Page, name: string) {
 }
 
 export async function evaluate(page: Page, text: string) {
-  await page.getByRole("textbox", { name: "Expression" }).fill(text);
+  await enter(page.getByRole("textbox", { name: "Expression" }), text);
   await page.keyboard.press("Enter");
   return region(page, "Evaluate an expression");
 }

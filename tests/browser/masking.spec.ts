@@ -1,7 +1,7 @@
 import type { Page } from "@playwright/test";
 import { activity, expression, wait } from "./activities";
 import type { Factory } from "./factory";
-import { button, expect, link, runStatus, test, visit } from "./fixtures";
+import { button, enter, expect, link, runStatus, test, visit } from "./fixtures";
 
 /** A pipeline that succeeds only if its parameter `table` has the wanted value. */
 function expecting(factory: Factory, name: string, defaultValue: string, wanted: string) {
@@ -22,7 +22,7 @@ test("one run's secret changes no other pipeline's name or default", async ({ pa
   expecting(factory, "load_test_orders", "test_orders", "test_orders_2");
   await visit(page, await factory.start(), "/pipelines/Login");
   await button(page, "Run Login").click();
-  await page.getByLabel("key").fill("test");
+  await enter(page.getByLabel("key"), "test");
   await startRun(page);
 
   await link(page, "Definitions").click();
@@ -50,11 +50,11 @@ test("the form refuses to send the asterisks of a mask", async ({ page, factory 
   await button(page, "Run Signed").click();
   const table = page.getByRole("textbox", { name: "table" });
 
-  await table.fill((await table.inputValue()).replace("/a?", "/b?"));
+  await enter(table, (await table.inputValue()).replace("/a?", "/b?"));
   await button(page, "Start run").click();
   await expect(table).toHaveAccessibleDescription(/in place of the asterisks/);
   expect(JSON.parse(factory.cli(["runs", "list", "--json"]))).toMatchObject({ runs: [] });
 
-  await table.fill("https://lake.example.com/b?sig=other");
+  await enter(table, "https://lake.example.com/b?sig=other");
   await startRun(page);
 });

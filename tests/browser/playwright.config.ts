@@ -13,9 +13,12 @@ const inChromium: Project[] = [
 ];
 
 // This channel drives an ordinary Firefox, where the default needs Playwright's own build.
+// Playwright is held at 1.64, since later ones send a command that Firefox 157 does not know.
 const inFirefox: Project[] = [
   {
     name: "firefox",
+    // The driver cannot stand between Firefox and the daemon, or change the system's theme.
+    grepInvert: /no response holds a secure value|the theme follows the system/,
     use: {
       browserName: "firefox",
       channel: "moz-firefox",

@@ -1,5 +1,5 @@
 import { activity, after, expression, fail, wait } from "./activities";
-import { button, card, evaluate, expect, link, panel, region, runStatus, test, visit } from "./fixtures";
+import { button, card, enter, evaluate, expect, link, panel, region, runStatus, test, visit } from "./fixtures";
 
 test("the form checks types, and no digit is lost on the way there or back", async ({ page, factory }) => {
   const parameters = {
@@ -12,14 +12,14 @@ test("the form checks types, and no digit is lost on the way there or back", asy
   await visit(page, await factory.start(), "/pipelines/Typed");
 
   await button(page, "Run Typed").click();
-  await page.getByLabel("key").fill("1.5");
-  await page.getByLabel("tables").fill("{}");
+  await enter(page.getByLabel("key"), "1.5");
+  await enter(page.getByLabel("tables"), "{}");
   await button(page, "Start run").click();
   await expect(page.getByRole("dialog")).toContainText(/Give a whole number.*Give a JSON array/);
   await expect(page.getByLabel("key")).toBeFocused();
 
-  await page.getByLabel("key").fill("9007199254740993");
-  await page.getByLabel("tables").fill('["x", 9007199254740995]');
+  await enter(page.getByLabel("key"), "9007199254740993");
+  await enter(page.getByLabel("tables"), '["x", 9007199254740995]');
   await page.getByLabel("full").selectOption("true");
   await button(page, "Start run").click();
   await expect(runStatus(page)).toHaveText("Succeeded");
@@ -80,7 +80,7 @@ test("one failure is found among 10,000 iterations", async ({ page, factory }) =
   await expect(iterations.filter({ hasText: "7654" })).toBeInViewport();
   await expect(card(page, "Check")).toContainText("Failed");
 
-  await page.getByLabel("Go to iteration").fill("9999");
+  await enter(page.getByLabel("Go to iteration"), "9999");
   await page.keyboard.press("Enter");
   await expect(card(page, "Check")).toContainText("Succeeded");
   await expect(await evaluate(page, "@item()")).toContainText("9999");

@@ -1,5 +1,5 @@
 import { activity, after, expression, fail, wait } from "./activities";
-import { button, card, evaluate, expect, link, panel, region, runStatus, test, visit } from "./fixtures";
+import { button, card, enter, evaluate, expect, link, panel, region, runStatus, test, visit } from "./fixtures";
 
 test("markup in names and errors is shown as text", async ({ page, factory }) => {
   const markup = "<img src=x onerror=alert(1)>";
@@ -69,7 +69,7 @@ test("no response holds a secure value", async ({ page, factory }) => {
 
   await button(page, "Run Vault").click();
   await expect(page.getByLabel("typed")).toHaveAttribute("type", "password");
-  await page.getByLabel("typed").fill(secrets[0]);
+  await enter(page.getByLabel("typed"), secrets[0]);
   await button(page, "Start run").click();
   await expect(runStatus(page)).toHaveText("Failed");
   for (const name of ["Keep", "Tell", "Call"]) {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { wait } from "./activities";
-import { button, expect, link, test, visit } from "./fixtures";
+import { button, enter, expect, link, test, visit } from "./fixtures";
 
 test("the link signs in and leaves the address, and so does the token", async ({ page, factory }) => {
   factory.pipeline("Load", [wait("Pause")]);
@@ -12,10 +12,10 @@ test("the link signs in and leaves the address, and so does the token", async ({
 
   await button(page, "Sign out").click();
   await page.goto(new URL("/runs/nothing", daemon.url).href);
-  await page.getByLabel("Token").fill("wrong");
+  await enter(page.getByLabel("Token"), "wrong");
   await button(page, "Sign in").click();
   await expect(page.getByRole("alert")).toBeVisible();
-  await page.getByLabel("Token").fill(readFileSync(daemon.tokenFile, "utf8").trim());
+  await enter(page.getByLabel("Token"), readFileSync(daemon.tokenFile, "utf8").trim());
   await button(page, "Sign in").click();
   await expect(page.getByRole("alert")).toContainText("Not found");
 });

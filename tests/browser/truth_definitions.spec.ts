@@ -1,6 +1,6 @@
 import { reference, wait } from "./activities";
 import type { Factory } from "./factory";
-import { button, card, expect, link, panel, region, test, visit } from "./fixtures";
+import { button, card, enter, expect, link, panel, region, test, visit } from "./fixtures";
 
 const source =
   "source(output(n as integer), format: 'delimited', fileSystem: 'raw', fileName: 'a.csv', " +
@@ -56,7 +56,7 @@ test("a flow's step shows where it reads, its inputs, its branches and its rows"
   await button(page, "Preview parts@big").click();
   await button(page, "Next").click();
   await expect(page.getByRole("dialog")).toContainText("Rows 51 to 60");
-  await page.getByLabel("least").fill("159");
+  await enter(page.getByLabel("least"), "159");
   await button(page, "Preview").click();
   await expect(page.getByRole("group", { name: "Rows" }).locator("td")).toHaveText(["159"]);
   await button(page, "Close").click();

@@ -8,12 +8,23 @@ import { Notice } from "./notice";
 const settlingMs = 800;
 const mutationKey = ["action"];
 
+/** Nor may it follow a link that has moved there. */
+function ignoreSecondClicks() {
+  const ignore = (event: MouseEvent) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  document.addEventListener("click", ignore, { capture: true, signal: AbortSignal.timeout(2 * settlingMs) });
+}
+
 /** Does something, and holds every action's button until the page has settled after it. */
 export function useAction(act: () => Promise<unknown>) {
   const isBusy = useIsMutating({ mutationKey }) > 0;
   const { mutate, error, reset } = useMutation({
     mutationKey,
     mutationFn: async () => {
+      ignoreSecondClicks();
       await act();
       refresh("store");
       await new Promise((settled) => setTimeout(settled, settlingMs));
